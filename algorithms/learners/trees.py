@@ -1,4 +1,4 @@
-"""Decision trees as neutral arrays, and the one adapter that makes scikit-learn run them.
+"""Decision trees as neutral arrays: growing them with scikit-learn, checking them, and predicting from them.
 
 Trees are laid end to end. `tree_size` counts each one's nodes. Within a tree, `left` and `right`
 number a node's children (-1 at a leaf), and a row goes left if its `feature` is at most `threshold`.
@@ -7,19 +7,21 @@ number a node's children (-1 at a leaf), and a row goes left if its `feature` is
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from inspect import signature
 from typing import Any
 
 import numpy as np
 from sklearn import config_context, get_config
 from sklearn.tree import DecisionTreeRegressor
-from sklearn.tree._tree import NODE_DTYPE, Tree
 
 from ..monitor import checkpoint
 from .base import Arrays
+from .tree_traversal import traversal
 
 Bag = tuple[np.ndarray, np.ndarray, "np.ndarray | None"]
 
 _FIELDS = {"left": np.int32, "right": np.int32, "feature": np.int32, "threshold": float, "value": float}
+_UNCHECKED = {"check_input": False} if "check_input" in signature(DecisionTreeRegressor.fit).parameters else {}
 
 
 def grow(bags: Iterable[Bag], seed: int, **settings: Any) -> tuple[Arrays, np.ndarray]:
@@ -32,17 +34,25 @@ def grow(bags: Iterable[Bag], seed: int, **settings: Any) -> tuple[Arrays, np.nd
     grown, importance = [], []
     with without_validation():
         for inputs, shares, weight in bags:
-            checkpoint()
-            tree = grower.fit(inputs, shares, weight, check_input=False).tree_
-            grown.append(from_sklearn(tree))
-            importance.append(tree.compute_feature_importances())
+            tree, credit = grow_one(grower, inputs, shares, weight)
+            grown.append(tree)
+            importance.append(credit)
     arrays = join(grown)
     return {**arrays, "value": arrays["value"].clip(0, 1)}, np.mean(importance, axis=0)
 
 
+def grow_one(
+    grower: DecisionTreeRegressor, inputs: np.ndarray, targets: np.ndarray, weight: np.ndarray | None
+) -> tuple[Arrays, np.ndarray]:
+    """Fit `grower` to float32 inputs, and return its tree and the features' importance."""
+    checkpoint()
+    grower.fit(inputs, targets, sample_weight=weight, **_UNCHECKED)
+    return from_sklearn(grower.tree_), grower.feature_importances_
+
+
 def from_sklearn(tree: Any, factor: float = 1) -> Arrays:
-    """A fitted regression tree, with its values times `factor`."""
-    parts = tree.children_left, tree.children_right, tree.feature, tree.threshold, factor * tree.value.ravel()
+    """A fitted regression tree, with the values of its first target times `factor`."""
+    parts = tree.children_left, tree.children_right, tree.feature, tree.threshold, factor * tree.value[:, 0, 0]
     return dict(zip(_FIELDS, parts))
 
 
@@ -60,7 +70,7 @@ def join(trees: Iterable[Arrays]) -> Arrays:
 
 
 class CompiledTrees:
-    """Compiled code follows the indices unchecked, so they are all checked here first."""
+    """Trees that are ready to predict. A traversal follows the indices unchecked, so they are all checked here."""
 
     def __init__(self, arrays: Arrays, features: int) -> None:
         sizes, left, right, feature = (arrays[key] for key in ("tree_size", "left", "right", "feature"))
@@ -68,6 +78,7 @@ class CompiledTrees:
             raise ValueError("tree indices are not whole numbers")
         if len(sizes) == 0 or sizes.min() < 1 or sizes.max() > len(left):
             raise ValueError("tree sizes are impossible")
+        sizes = sizes.astype(np.int64)
         if any(arrays[key].shape != (sizes.sum(),) for key in _FIELDS):
             raise ValueError("tree arrays differ in length")
         starts = np.cumsum(sizes) - sizes
@@ -77,25 +88,17 @@ class CompiledTrees:
         sound &= (feature >= 0) & (feature < features)
         if not (sound | ((left == -1) & (right == -1))).all():
             raise ValueError("a tree points outside itself")
-        nodes = np.zeros(len(left), NODE_DTYPE)
-        nodes["left_child"], nodes["right_child"], nodes["feature"] = left, right, feature
-        nodes["threshold"] = arrays["threshold"]
-        self._trees = []
-        for start, length in zip(starts.tolist(), sizes.tolist()):
-            tree = Tree(features, np.ones(1, np.intp), 1)
-            value = arrays["value"][start : start + length].astype(float)
-            state = {"nodes": nodes[start : start + length], "values": value.reshape(-1, 1, 1)}
-            tree.__setstate__({"max_depth": length, "node_count": length, **state})
-            self._trees.append((tree, value))
+        self._traversal = traversal(arrays, features)
+        self._values = np.split(arrays["value"].astype(float), starts[1:])
 
     def __len__(self) -> int:
-        return len(self._trees)
+        return len(self._values)
 
     def each(self, inputs: np.ndarray) -> Iterator[np.ndarray]:
         """Each tree's leaf values for float32 rows × features."""
-        for tree, value in self._trees:
+        for value, leaves in zip(self._values, self._traversal.leaves(inputs)):
             checkpoint()
-            yield value.take(tree.apply(inputs), mode="wrap")
+            yield value.take(leaves, mode="wrap")
 
     def total(self, inputs: np.ndarray) -> np.ndarray:
         result = np.zeros(len(inputs))

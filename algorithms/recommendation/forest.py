@@ -15,7 +15,6 @@ from sklearn.utils.extmath import randomized_svd
 
 from ..learners import trees
 from ..learners.base import Arrays
-from ..monitor import checkpoint
 from .community import Community
 from .encoding import Training
 
@@ -46,11 +45,10 @@ def fit(training: Training, seed: int, size: int, leaf: int, extra: bool = False
     grown, importance = [], np.zeros(inputs.shape[1])
     with trees.without_validation():
         for _ in range(size):
-            checkpoint()
             rows = rng.choice(len(inputs), min(len(inputs), _MOST_SITES), replace=not extra)
-            tree = grower.fit(inputs[rows], targets[rows], community.by_site[rows], check_input=False).tree_
-            grown.append({**trees.from_sklearn(tree), "value": np.zeros(tree.node_count)})
-            importance += tree.compute_feature_importances()
+            tree, credit = trees.grow_one(grower, inputs[rows], targets[rows], community.by_site[rows])
+            grown.append(tree)
+            importance += credit
     arrays = trees.join(grown)
     del arrays["value"]
     return {**arrays, "directions": directions, "importance": importance / size}

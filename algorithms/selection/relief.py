@@ -72,8 +72,10 @@ def multisurf(samples: Samples, size: int, seed: int = 0) -> np.ndarray:
     discrete = [at for at, predictor in enumerate(predictors) if predictor.high == predictor.low]
 
     class Interruptible(MultiSURF):
-        def _find_neighbors(self, *arguments: object) -> object:
+        """skrebate has no public hook. A release without this method still runs, and is only slower to cancel."""
+
+        def _find_neighbors(self, *arguments: object, **keywords: object) -> object:
             checkpoint()
-            return super()._find_neighbors(*arguments)
+            return super()._find_neighbors(*arguments, **keywords)
 
     return Interruptible(categorical_features=discrete).fit(values.T.copy(), samples.y[rows]).feature_importances_
