@@ -27,7 +27,7 @@ from .geodesy import (
     same_crs,
     transform,
 )
-from .grid import Grid, Window
+from .grid import Grid, Window, cell_keys
 
 
 class Area(Protocol):
@@ -151,7 +151,7 @@ class Polygon:
 
     def contains(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         inside = np.zeros(len(rows), bool)
-        tiles = (rows >> 10 << 32) + (columns >> 10)
+        tiles = cell_keys(rows // 1024, columns // 1024)
         for tile in np.unique(tiles[self.window.holds(rows, columns)]):
             here = tiles == tile
             window = Window.around(rows[here], columns[here])

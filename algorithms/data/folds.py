@@ -13,6 +13,7 @@ from .. import defaults
 from ..errors import InputError
 from ..monitor import note, quietly, warn
 from ..text import count
+from .grid import cell_keys
 from .samples import Samples, is_categorical
 
 # Predictors count as independent where their correlation has fallen to this.
@@ -119,7 +120,7 @@ def splits(fold: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
 def square_blocks(plane: np.ndarray, km: float, shift: np.ndarray | float = 0) -> np.ndarray:
     """Each row's block, numbered from 0. `shift` moves the lattice by that share of a block."""
     column, row = np.floor((plane - plane.min(axis=0)) / km + shift).astype(np.int64).T
-    return np.unique((column << 32) + row, return_inverse=True)[1]
+    return np.unique(cell_keys(column, row), return_inverse=True)[1]
 
 
 def block_size(samples: Samples, folds: int = defaults.FOLDS) -> float:

@@ -16,6 +16,12 @@ _ROUNDING = 0.02
 _NOWHERE = -(2**30)
 
 
+def cell_keys(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Return one number for each pair of a row and a column, which sorts by row and then by column."""
+    # numpy's default integer has only 32 bits on Windows, before numpy 2.
+    return (rows.astype(np.int64) << 32) + columns
+
+
 class Window(NamedTuple):
     """Rows `top` to `bottom` and columns `left` to `right`, ends excluded. It may reach past the grid."""
 
@@ -45,7 +51,7 @@ class Window(NamedTuple):
 
     def cells(self, picks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The rows and columns of flat positions in the window."""
-        rows, columns = np.divmod(picks, self.shape[1])
+        rows, columns = np.divmod(np.asarray(picks, np.int64), self.shape[1])
         return rows + self.top, columns + self.left
 
     def within(self, outer: Window) -> tuple[slice, slice]:

@@ -14,7 +14,7 @@ from ..text import count, listing
 from .cleaning import Rules, faults, moved_ashore
 from .columns import as_presence, find_column
 from .geodesy import WGS84, is_geographic, transform
-from .grid import Grid
+from .grid import Grid, cell_keys
 from .species import choose_species
 from .stack import RasterStack
 from .table import Table
@@ -64,8 +64,7 @@ def marked_absent(frame: pd.DataFrame) -> np.ndarray:
 
 
 def cell_numbers(table: Table, grid: Grid) -> np.ndarray:
-    rows, columns = grid.cells(table.x, table.y, table.crs)
-    return (rows << 32) + columns
+    return cell_keys(*grid.cells(table.x, table.y, table.crs))
 
 
 def one_per_cell(rows: np.ndarray, table: Table, grid: Grid) -> np.ndarray:

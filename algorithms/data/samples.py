@@ -160,7 +160,7 @@ def read_samples(
         y=y[rows].astype(int),
         weight=None if weight is None else weight[rows],
         plane=plane,
-        fold=None if fold is None else fold[rows].astype(int),
+        fold=None if fold is None else fold[rows].astype(np.int64),
         source=rows,
         zeros=zeros or roles.zeros or "background",
         fold_method=roles.folds,

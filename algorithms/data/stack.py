@@ -16,7 +16,7 @@ from ..tasks import run_tasks, worker_count
 from ..text import count, listing, match_names
 from .bands import Band, RasterSource
 from .geodesy import crs_name
-from .grid import Grid, Window
+from .grid import Grid, Window, cell_keys
 from .opening import common_grid, open_bands
 
 # West, south, east and north, and their CRS.
@@ -137,7 +137,7 @@ class RasterStack:
         if len(reached) == 0:
             return values
         height, width = self.tile_shape(_TILE_CELLS)
-        tile = (rows[reached] // height << 32) + columns[reached] // width
+        tile = cell_keys(rows[reached] // height, columns[reached] // width)
         order = np.argsort(tile, kind="stable")
         groups = np.split(reached[order], np.flatnonzero(np.diff(tile[order])) + 1)
         for group, part in zip(groups, run_tasks(lambda group: read(rows[group], columns[group]), groups)):

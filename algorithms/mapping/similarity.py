@@ -36,7 +36,8 @@ def similarity_maps(
         return maps, [int((maps[0] < 0).sum()), len(picks)]
 
     classes = ["most_dissimilar"] * (len(names) < 254)
-    novel, cells = np.sum(write_rasters(stack, map_window(stack, extent), paths, compute, classes=classes), axis=0)
+    by_tile = write_rasters(stack, map_window(stack, extent), paths, compute, classes=classes)
+    novel, cells = np.sum(by_tile, axis=0, dtype=np.int64)
     if cells == 0:
         raise InputError("No cell has a value for every predictor. Leave out the rasters that are empty.")
     note(

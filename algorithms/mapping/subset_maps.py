@@ -72,7 +72,7 @@ def map_subsets(
         results = np.full((len(maps), len(known)), np.nan)
         results[:, known] = maps
         extremes = np.array([-maps.min(axis=1, initial=np.inf), maps.max(axis=1, initial=-np.inf)])
-        return results, [np.array(len(picks)), maps.sum(axis=1), means @ means.T, overlaps, extremes]
+        return results, [np.array(len(picks), np.int64), maps.sum(axis=1), means @ means.T, overlaps, extremes]
 
     paths = {name: path_for(name) for name in names}
     *sums, extremes = zip(*write_rasters(stack, window, paths, compute))
