@@ -49,6 +49,10 @@ class Provider(QgsProcessingProvider):
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return ["tif", "tiff"]
 
+    def supportedOutputRasterLayerFormatAndExtensions(self) -> list[tuple[str, str]]:
+        """QGIS 4 asks this in place of the method above."""
+        return [("GTiff", extension) for extension in self.supportedOutputRasterLayerExtensions()]
+
     def load(self) -> bool:
         self.refreshAlgorithms()
         return True

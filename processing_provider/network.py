@@ -14,17 +14,25 @@ from ..algorithms.monitor import advance
 _OURS = b"X-Application"
 
 
+def start_identifying() -> str:
+    """Add our name to our requests, and return the key that ends this.
+
+    QGIS's list of preprocessors has no lock, so it is changed only when the provider loads and unloads.
+    """
+    return QgsNetworkAccessManager.setRequestPreprocessor(_identify)
+
+
+def stop_identifying(key: str) -> None:
+    QgsNetworkAccessManager.removeRequestPreprocessor(key)
+
+
 def transport(url: str, body: IO[bytes], most: int) -> Reply:
     request, attribute = QNetworkRequest(QUrl.fromEncoded(url.encode())), QNetworkRequest.Attribute
     request.setRawHeader(_OURS, b"Redstart")
     request.setAttribute(attribute.RedirectPolicyAttribute, QNetworkRequest.RedirectPolicy.NoLessSafeRedirectPolicy)
     request.setAttribute(attribute.CacheLoadControlAttribute, QNetworkRequest.CacheLoadControl.AlwaysNetwork)
     request.setAttribute(attribute.CacheSaveControlAttribute, False)
-    identifier = QgsNetworkAccessManager.setRequestPreprocessor(_identify)
-    try:
-        reply = QgsNetworkAccessManager.instance().get(request)
-    finally:
-        QgsNetworkAccessManager.removeRequestPreprocessor(identifier)
+    reply = QgsNetworkAccessManager.instance().get(request)
     reply.setReadBufferSize(2**24)
     loop, timer = QEventLoop(), QTimer()
     for signal in (reply.readyRead, reply.finished, timer.timeout):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import community, derive, maps, models, predictors, prepare, settings
+from . import community, derive, maps, models, network, predictors, prepare, settings
 from .base import GROUPS, Provider
 
 ALGORITHMS = sorted(
@@ -12,6 +12,8 @@ ALGORITHMS = sorted(
 
 
 class RedstartProvider(Provider):
+    _preprocessor = ""
+
     def id(self) -> str:
         return "redstart"
 
@@ -20,10 +22,14 @@ class RedstartProvider(Provider):
 
     def load(self) -> bool:
         settings.register(self)
+        self._preprocessor = self._preprocessor or network.start_identifying()
         return super().load()
 
     def unload(self) -> None:
         settings.unregister()
+        if self._preprocessor:
+            network.stop_identifying(self._preprocessor)
+            self._preprocessor = ""
 
     def loadAlgorithms(self) -> None:
         for algorithm in ALGORITHMS:

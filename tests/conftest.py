@@ -4,6 +4,7 @@ import importlib.util
 import os
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
@@ -45,7 +46,18 @@ def log():
 
 
 @pytest.fixture(scope="session")
-def plugin(qgis_processing):
+def stored_settings(tmp_path_factory):
+    """The provider's settings, in memory. A test that starts no server of its own cannot reach the live services."""
+    from redstart.processing_provider import settings
+
+    stored = {settings.GBIF: "unset:", settings.WORLDCLIM: "unset:", settings.CACHE: tmp_path_factory.mktemp("cache")}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(settings, "QgsSettings", lambda: SimpleNamespace(value=lambda key: stored[key.split("/")[-1]]))
+        yield stored
+
+
+@pytest.fixture(scope="session")
+def plugin(qgis_processing, stored_settings):
     import redstart
 
     loaded = redstart.classFactory(None)

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import io
 import json
+import math
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,6 +19,8 @@ from ..scratch import scratch_folder
 
 _TRIES = 5
 _FIRST_WAIT = 1.0
+# A limit on requests lasts longer than a passing fault. These waits add up to nearly four minutes.
+_FIRST_WAIT_WHEN_LIMITED = 15.0
 _LONGEST_WAIT = 120
 
 
@@ -47,10 +52,13 @@ def fetch_json(transport: Transport, url: str, service: str) -> Any:
 def fetch_file(
     transport: Transport, url: str, path: Path, most: int, service: str, check: Callable[[str], None]
 ) -> Path:
-    """Download unless `path` exists. `check` raises ValueError for a file that is not what it should be."""
+    """Download unless `path` holds the file. `check` raises ValueError for a file that is not what it should be."""
     if path.exists():
-        note(f"Using the cached {path.name}.")
-        return path
+        with suppress(ValueError):
+            check(str(path))
+            note(f"Using the cached {path.name}.")
+            return path
+        path.unlink(missing_ok=True)
     note(f"Downloading {path.name}.")
     path.parent.mkdir(parents=True, exist_ok=True)
     with scratch_folder(path.parent) as scratch:
@@ -85,12 +93,28 @@ def _fetch(
                 return read(body)
             except ValueError as error:
                 problem = f"a damaged reply: {error}"
-        wait = float(reply.retry_after) if reply.retry_after.isdecimal() else _FIRST_WAIT * 2 ** (attempt - 1)
+        wait = _seconds_to_wait(reply, attempt)
         if attempt == _TRIES or wait > _LONGEST_WAIT:
             break
-        note(f"{service} did not answer properly ({problem}). Trying again in {wait:g} s.")
-        until = time.monotonic() + wait
-        while time.monotonic() < until:
-            checkpoint()
-            time.sleep(0.05)
+        note(f"{service} did not answer properly ({problem}). Trying again in {wait:.0f} s.")
+        _pause(wait)
+    if reply.status == 429:
+        raise InputError(f"{service} has had too many requests. Try again in {max(math.ceil(wait / 60), 2)} minutes.")
     raise InputError(f"{service} cannot be reached ({problem}). Check QGIS's network settings, or try again later.")
+
+
+def _seconds_to_wait(reply: Reply, attempt: int) -> float:
+    """Retry-After holds seconds or a date. Without it, each wait is twice the last."""
+    if reply.retry_after.isdecimal():
+        return float(reply.retry_after)
+    with suppress(TypeError, ValueError):
+        if (left := parsedate_to_datetime(reply.retry_after).timestamp() - time.time()) > 0:
+            return left
+    return (_FIRST_WAIT_WHEN_LIMITED if reply.status == 429 else _FIRST_WAIT) * 2 ** (attempt - 1)
+
+
+def _pause(seconds: float) -> None:
+    until = time.monotonic() + seconds
+    while time.monotonic() < until:
+        checkpoint()
+        time.sleep(0.05)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from osgeo import gdal
+import numpy as np
 
 from ..data.bands import Band, RasterSource, describe_bands
 from ..data.geodesy import WGS84
@@ -18,12 +18,13 @@ from ..data.grid import Window
 from ..data.stack import RasterStack
 from ..errors import InputError
 from ..mapping.aligning import write_layers
-from ..monitor import note, stage
+from ..monitor import note, stage, warn
 from ..text import natural_key
 from .transport import NotFound, Transport, fetch_file
+from .worldclim_bands import band_order, sample_cells
+from .worldclim_tiles import has_land, mosaic, tiles_under
 
 _MOST_BYTES = 30_000_000_000
-_TILE_DEGREES = 30
 
 
 @dataclass(frozen=True)
@@ -45,47 +46,126 @@ class Request:
 
 
 def download_layers(
-    transport: Transport, base: str, cache: Path, request: Request, path_for: Callable[[str], Path]
+    transport: Transport, base: str, cache: Path, land: Path, request: Request, path_for: Callable[[str], Path]
 ) -> None:
+    """Write the request's layers. `land` holds polygons, which tell a tile of open sea from a missing one."""
     if request.model and not re.fullmatch(r"[A-Za-z0-9][\w-]*", request.model, re.ASCII):
         raise InputError(
             f"“{request.model}” is not a climate model's name. Write it as WorldClim does, such as MIROC6."
         )
     if request.model and request.variable not in ("bio", "tmin", "tmax", "prec"):
         raise InputError(f"WorldClim has no future “{request.variable}”. Choose bio, tmin, tmax or prec.")
-    addresses, files = _addresses(request), []
-    for at, address in enumerate(addresses):
-        with stage(0.8 * at / len(addresses), 0.8 * (at + 1) / len(addresses)):
-            try:
-                url, path = f"{base.rstrip('/')}/{address}", cache / Path(address).name
-                files.append(fetch_file(transport, url, path, _MOST_BYTES, "WorldClim", lambda p: _check(p, request)))
-            except NotFound:
-                if request.model:
-                    raise InputError(
-                        f"WorldClim has no {request.model} for SSP {request.ssp}, {request.period}, at "
-                        f"{request.resolution}. Not every combination exists: check the name, or choose another."
-                    ) from None
-                # A tile of open ocean may not exist.
-                if at + 1 == len(addresses) and not files:
-                    raise
-    with stage(0.8, 1, "Cropping the layers"), TemporaryDirectory() as folder:
-        stack = RasterStack.on_common_grid(_bands(files, request, Path(folder)), ())
-        write_layers(*_area(stack, request.box), None, path_for)
+    request = replace(request, box=request.box and _on_the_globe(request.box))
+
+    def fetch(address: str) -> Path:
+        url, path = f"{base.rstrip('/')}/{address}", cache / Path(address).name
+        return fetch_file(transport, url, path, _MOST_BYTES, "WorldClim", lambda file: _check(file, request))
+
+    whole = _global_address(request)
+    with TemporaryDirectory() as folder:
+        with stage(0, 0.8):
+            if request.resolution == "30s" and request.box and not (cache / Path(whole).name).exists():
+                bands = _bands(mosaic(_fetch_tiles(fetch, request, request.box, land), Path(folder)))
+            else:
+                bands = _fetch_global(fetch, request)
+        with stage(0.8, 1, "Cropping the layers"):
+            named = [replace(band, name=name) for band, name in zip(bands, request.names)]
+            write_layers(*_area(RasterStack.on_common_grid(named, ()), request.box), None, path_for)
     note("WorldClim is for non-commercial use, and may not be passed on. Cite Fick and Hijmans (2017).")
 
 
-def _addresses(request: Request) -> list[str]:
-    size, variable = request.resolution, request.variable
+def _fetch_global(fetch: Callable[[str], Path], request: Request) -> list[Band]:
+    """Return the bands of a file of the whole world, in the order of the request's names."""
+    try:
+        file = fetch(_global_address(request))
+    except NotFound:
+        if request.model:
+            raise InputError(_no_scenario(request)) from None
+        raise
+    if file.suffix == ".zip":
+        with zipfile.ZipFile(file) as archive:
+            return [band for name in _members(archive) for band in _bands(f"/vsizip/{file.as_posix()}/{name}")]
+    bands = _bands(str(file))
+    order = band_order(sample_cells(bands)) if request.variable == "bio" else range(len(bands))
+    if order is None:
+        warn(f"The values of {file.name} do not confirm which band is which. The bands are named in the file's order.")
+    return [bands[at] for at in order or range(len(bands))]
+
+
+def _fetch_tiles(
+    fetch: Callable[[str], Path], request: Request, box: tuple[float, float, float, float], land: Path
+) -> dict[Path, list[int]]:
+    """Return each tile's file, with the positions of its bands in the order of the request's names."""
+    tiles, files = tiles_under(box), {}
+    for at, (tile, parts) in enumerate(tiles.items()):
+        with stage(at / len(tiles), (at + 1) / len(tiles)):
+            try:
+                file = fetch(_tile_address(request, tile))
+            except NotFound:
+                file = None
+            values = None if file is None else sample_cells(_bands(str(file)))
+        if file is not None and values is not None and values.size:
+            files[file] = _tile_order(file, values) if request.variable == "bio" else list(range(len(values)))
+        elif any(has_land(land, part) for part in parts):
+            if file is not None:
+                file.unlink(missing_ok=True)
+            raise InputError(_no_tile(request, tile, parts[0], first=not files))
+    if not files:
+        raise InputError("That area is open sea, for which WorldClim has no values. Check the area and its CRS.")
+    return files
+
+
+def _tile_order(file: Path, values: np.ndarray) -> list[int]:
+    order = band_order(values)
+    if order is None:
+        file.unlink(missing_ok=True)
+        raise InputError(
+            f"The values of WorldClim's {file.name} do not show which band is which: in no known order is bio7 equal "
+            "to bio5 minus bio6. Choose the resolution 2.5m, or try again later."
+        )
+    return order
+
+
+def _no_scenario(request: Request) -> str:
+    return (
+        f"WorldClim has no {request.model} for SSP {request.ssp}, {request.period}, at {request.resolution}. "
+        "Not every combination exists: check the name, or choose another."
+    )
+
+
+def _no_tile(request: Request, tile: int, part: tuple[float, float, float, float], first: bool) -> str:
+    west, south, east, north = part
+    problem = (
+        f"WorldClim's tile {tile} is missing or empty, so the map would lack the land at longitude {west:g} to "
+        f"{east:g}, latitude {south:g} to {north:g}. Try again later, or choose the resolution 2.5m or a smaller area."
+    )
+    return f"{problem} Or perhaps {_no_scenario(request)}" if request.model and first else problem
+
+
+def _global_address(request: Request) -> str:
     if request.model:
-        name = f"wc2.1_{size}_{variable.replace('bio', 'bioc')}_{request.model}_ssp{request.ssp}_{request.period}.tif"
-        return [f"cmip6/{size}/{request.model}/ssp{request.ssp}/{name}"]
-    if size != "30s" or request.box is None:
-        return [f"climate/worldclim/2_1/base/wc2.1_{size}_{variable}.zip"]
-    west, south, east, north = request.box
-    rows = range(max(math.floor((90 - north) / _TILE_DEGREES), 0), min(math.ceil((90 - south) / _TILE_DEGREES), 6))
-    columns = range(math.floor((west + 180) / _TILE_DEGREES), math.ceil((east + 180) / _TILE_DEGREES))
-    tiles = sorted({12 * row + column % 12 + 1 for row in rows for column in columns})
-    return [f"climate/worldclim/2_1/tiles/tile/tile_{tile}_wc2.1_30s_{variable}.tif" for tile in tiles]
+        return f"cmip6/{request.resolution}/{_scenario_stem(request)}.tif"
+    return f"climate/worldclim/2_1/base/wc2.1_{request.resolution}_{request.variable}.zip"
+
+
+def _tile_address(request: Request, tile: int) -> str:
+    if request.model:
+        return f"cmip6/tiles/{_scenario_stem(request)}_tile-{tile}.tif"
+    return f"climate/worldclim/2_1/tiles/tile/tile_{tile}_wc2.1_30s_{request.variable}.tif"
+
+
+def _scenario_stem(request: Request) -> str:
+    model, ssp, variable = request.model, f"ssp{request.ssp}", request.variable.replace("bio", "bioc")
+    return f"{model}/{ssp}/wc2.1_{request.resolution}_{variable}_{model}_{ssp}_{request.period}"
+
+
+def _on_the_globe(box: tuple[float, float, float, float]) -> tuple[float, float, float, float]:
+    """Return the same area with its west side from −180 to 180, and at most once around."""
+    west, south, east, north = box
+    # A side that is a hair past the date line is on it.
+    turn = 360 * math.floor((west + 180.001) / 360)
+    west, east = (-180, 180) if east - west >= 360 else (max(west - turn, -180), east - turn)
+    return west, max(south, -90), east if east > 180.001 else min(east, 180), min(north, 90)
 
 
 def _check(path: str, request: Request) -> None:
@@ -110,22 +190,14 @@ def _members(archive: zipfile.ZipFile) -> list[str]:
     return sorted((name for name in archive.namelist() if name.endswith(".tif")), key=natural_key)
 
 
-def _bands(files: list[Path], request: Request, folder: Path) -> list[Band]:
-    """In WorldClim's order, under our names, since the bands' own vary."""
-    paths = [str(file) for file in files]
-    if files[0].suffix == ".zip":
-        with zipfile.ZipFile(files[0]) as archive:
-            paths = [f"/vsizip/{files[0].as_posix()}/{name}" for name in _members(archive)]
-    elif len(files) > 1:
-        with RasterSource(paths[0]).errors():
-            gdal.BuildVRT(mosaic := str(folder / "tiles.vrt"), paths).FlushCache()
-        paths = [mosaic]
-    bands = [band for path in paths for band in describe_bands(RasterSource(path, crs=WGS84))]
-    return [replace(band, name=name) for band, name in zip(bands, request.names)]
+def _bands(path: str) -> list[Band]:
+    return describe_bands(RasterSource(path, crs=WGS84))
 
 
 def _area(stack: RasterStack, box: tuple[float, float, float, float] | None) -> tuple[RasterStack, Window]:
     """Across the date line, the layers go on a grid whose longitudes run past 180."""
-    if box is not None and box[2] > 180.001:
-        stack = stack.on(replace(stack.grid, west=0.0, columns=round(360 / stack.grid.cell_width)))
+    if box is not None and box[2] > 180:
+        width = stack.grid.cell_width
+        west = stack.grid.west + width * math.floor((box[0] - stack.grid.west) / width)
+        stack = stack.on(replace(stack.grid, west=west, columns=round(360 / width)))
     return stack, stack.window_for(box and (box, WGS84))

@@ -14,6 +14,8 @@ class DownloadGbif(Algorithm):
 
     A synonym gives the records of the accepted name. GBIF's search gives at most 100,000 records and no
     DOI: cite the datasets in the second table. For more, request a download on gbif.org and import it.
+
+    If a download fails or is cancelled, run it again: it goes on from where it stopped.
     """
 
     title = "Download records from GBIF"
@@ -34,12 +36,15 @@ class DownloadGbif(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
+        from pathlib import Path
+
         from ...algorithms.downloads.gbif import download_records
         from ..network import transport
         from ..rows import Rows
 
-        base, box = settings.setting(settings.GBIF), job.degrees("EXTENT")
-        table, datasets = download_records(transport, base, job.text("SPECIES"), box, job.integer("LIMIT"))
+        base, cache = settings.setting(settings.GBIF), Path(settings.setting(settings.CACHE))
+        name, box = job.text("SPECIES"), job.degrees("EXTENT")
+        table, datasets = download_records(transport, base, cache, name, box, job.integer("LIMIT"))
         job.out.write_points("OUTPUT", table)
         job.out.write("DATASETS", Rows(datasets))
         return {}

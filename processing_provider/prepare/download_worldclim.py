@@ -52,13 +52,16 @@ class DownloadWorldclim(Algorithm):
     def execute(self, job: Job) -> dict[str, Any]:
         from pathlib import Path
 
+        from qgis.core import QgsApplication
+
         from ...algorithms.downloads.worldclim import Request, download_layers
         from ..network import transport
 
         model, ssp, period = job.text("CLIMATE_MODEL"), job.word("SSP"), job.word("PERIOD")
         request = Request(job.word("VARIABLE"), job.word("RESOLUTION"), model, ssp, period, job.degrees("EXTENT"))
         base, cache = settings.setting(settings.WORLDCLIM), Path(settings.setting(settings.CACHE))
-        download_layers(transport, base, cache, request, lambda name: job.out.file_in("FOLDER", f"{name}.tif"))
+        land = Path(QgsApplication.pkgDataPath(), "resources", "data", "world_map.gpkg")
+        download_layers(transport, base, cache, land, request, lambda name: job.out.file_in("FOLDER", f"{name}.tif"))
         job.out.show_rasters(
             "LAYERS", job.out.files_in("FOLDER"), f"{model} SSP{ssp} {period}" if model else "WorldClim"
         )

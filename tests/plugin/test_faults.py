@@ -25,7 +25,6 @@ from redstart.algorithms.tasks import workers
 from redstart.processing_provider import settings
 from redstart.processing_provider.provider import ALGORITHMS
 
-STORED = {}
 every = pytest.mark.parametrize("name", ROWS)
 
 
@@ -41,7 +40,7 @@ class Files(SimpleHTTPRequestHandler):
 
 
 @pytest.fixture(scope="module")
-def inputs(run, tmp_path_factory):
+def inputs(run, stored_settings, tmp_path_factory):
     """The folder of inputs. Downloads come from a server on loopback."""
     folder, site = tmp_path_factory.mktemp("inputs"), tmp_path_factory.mktemp("site")
     make_inputs(run, folder)
@@ -50,9 +49,8 @@ def inputs(run, tmp_path_factory):
         ThreadingHTTPServer(("127.0.0.1", 0), partial(Files, directory=site)) as server,
         pytest.MonkeyPatch.context() as patch,
     ):
-        # Stored settings are shared with any other test process, so these stay in memory.
-        patch.setattr(settings, "QgsSettings", lambda: SimpleNamespace(value=lambda key: STORED[key.split("/")[-1]]))
-        STORED.update(dict.fromkeys((settings.GBIF, settings.WORLDCLIM), f"http://127.0.0.1:{server.server_port}"))
+        for name in (settings.GBIF, settings.WORLDCLIM):
+            patch.setitem(stored_settings, name, f"http://127.0.0.1:{server.server_port}")
         threading.Thread(target=server.serve_forever, args=(0.02,), daemon=True).start()
         # Each failed run collects garbage, which is slow while all the libraries' objects count.
         gc.freeze()
@@ -62,9 +60,9 @@ def inputs(run, tmp_path_factory):
 
 
 @pytest.fixture(autouse=True)
-def untouched(inputs, tmp_path_factory):
+def untouched(inputs, stored_settings, tmp_path_factory):
     """No test may change the inputs, and each starts with no download in the cache."""
-    STORED[settings.CACHE] = tmp_path_factory.mktemp("cache")
+    stored_settings[settings.CACHE] = tmp_path_factory.mktemp("cache")
     before = snapshot(inputs)
     yield
     assert snapshot(inputs) == before
