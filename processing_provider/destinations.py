@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from qgis.core import (
-    QgsDataSourceUri,
     QgsFeatureSink,
     QgsProcessing,
     QgsProcessingContext,
@@ -18,28 +16,32 @@ from qgis.core import (
     QgsProcessingUtils,
     QgsProperty,
     QgsRasterLayer,
+    QgsVectorFileWriter,
 )
 
+from ..algorithms.data.database import DRIVERS, Database
 from ..algorithms.data.gdal_errors import writing
-from ..algorithms.data.geopackage import write_points
+from ..algorithms.data.geopackage import plain_table_name, write_points
 from ..algorithms.data.geotiff import check_geotiff_name
 from ..algorithms.data.table import Table
 from ..algorithms.errors import InputError
 from ..algorithms.mapping.mapset import Maps
 from ..algorithms.monitor import Monitor, checkpoint, monitored
-from ..algorithms.outputs import Outputs, WriteError, check_folder
+from ..algorithms.outputs import Outputs, Place, WriteError, check_folder
+from .loaded_layers import LoadedLayers
+from .places import PROVIDER, default_table, is_database, place_of, split_destination
 from .rows import Rows
 from .styles import style_of, style_on_load
-
-# "memory:", "ogr:…" or "postgres:…", but not a Windows drive.
-_PROVIDER = re.compile(r"\w{2,}:")
 
 
 class Destinations:
     def __init__(
-        self, algorithm: Any, parameters: dict[str, Any], context: Any, files: Outputs, inputs: Sequence[dict[str, Any]]
+        self, algorithm: Any, parameters: dict[str, Any], context: Any, files: Outputs, loaded: LoadedLayers
     ) -> None:
-        self._algorithm, self._parameters, self._context, self._files = algorithm, parameters, context, files
+        self._algorithm, self._parameters, self._context = algorithm, parameters, context
+        self.files, self._loaded = files, loaded
+        self._tables: dict[str, Place] = {}
+        self._unnamed: set[str] = set()
         self.results: dict[str, Any] = {}
         self._scratch: dict[str, Path] = {}
         self._members: dict[str, list[str]] = {}
@@ -53,8 +55,8 @@ class Destinations:
             self.results[name] = target
             if definition.type() == "rasterDestination":
                 check_geotiff_name(target)
-            if definition.type() == "sink" and _PROVIDER.match(target):
-                _check_table_is_no_input(target, inputs)
+            if definition.type() == "sink":
+                self._stage_sink(name, *split_destination(target))
             elif definition.type() == "folderDestination":
                 check_folder(target)
             else:
@@ -65,7 +67,7 @@ class Destinations:
 
     def check(self, path: Path) -> None:
         """For a file that is written by other means: refuse to replace an input."""
-        self._files.check(path)
+        self.files.check(path)
 
     def file(self, name: str) -> Path:
         """Where to write the file for now."""
@@ -74,7 +76,7 @@ class Destinations:
     def file_in(self, folder: str, name: str) -> Path:
         """Where to write a file of a folder output for now."""
         self._members.setdefault(folder, []).append(str(Path(self.results[folder]) / name))
-        return self._files.stage(self._members[folder][-1])
+        return self.files.stage(self._members[folder][-1])
 
     def files_in(self, folder: str) -> list[str]:
         """The final paths of those files, in the order they were asked for."""
@@ -111,8 +113,14 @@ class Destinations:
 
     def write_points(self, name: str, table: Table) -> None:
         """For rows that all have a position, and no source layer."""
-        if name in self._scratch and self._scratch[name].suffix.lower() == ".gpkg":
-            write_points(self._scratch[name], table)
+        place = self._tables.get(name)
+        if (
+            place
+            and place.path.suffix.lower() == ".gpkg"
+            and not self._scratch[name].exists()
+            and (name in self._unnamed or place.table == plain_table_name(place.table))
+        ):
+            write_points(self._scratch[name], table, place.table)
             self.show(name)
         else:
             self.write(name, Rows(table.frame, table))
@@ -158,6 +166,8 @@ class Destinations:
         for path, style in self._styles.items():
             sidecar = Path(path).with_suffix(".qml")
             try:
+                if _styles_another_layer(sidecar, Path(path)):
+                    continue
                 if style not in saved:
                     saved[style] = _style_file(path, style, sidecar)
                 sidecar.write_bytes(saved[style])
@@ -165,20 +175,68 @@ class Destinations:
                 # The map is whole without its style, but QGIS would trip over half of one.
                 with suppress(OSError):
                     sidecar.unlink()
+        paths = [
+            *map(self.results.get, self._scratch),
+            *self._styles,
+            *(path for paths in self._members.values() for path in paths),
+        ]
+        places = {path: place for path in paths if (place := place_of(path))}
+        styles = {places[path]: style for path, style in self._styles.items() if path in places}
+        shown = self._loaded.show(set(places.values()), styles, context)
         for path, details in self._to_load:
+            if places.get(path) in shown:
+                continue
             context.addLayerToLoadOnCompletion(path, details)
             if path in self._styles:
                 context.layerToLoadOnCompletionDetails(path).setPostProcessor(style_on_load(self._styles[path]))
 
+    def _stage_sink(self, name: str, target: str, table: str) -> None:
+        self.results[name] = target
+        if PROVIDER.match(target):
+            return
+        path = Path(target).resolve()
+        if not is_database(path):
+            self._scratch[name] = self.files.stage(path)
+        else:
+            database = Database(path)
+            shared = any(place.path == path for place in self._tables.values())
+            if not table:
+                self.files.check_no_input(path)
+            self._tables[name] = Place(path, table or default_table(database))
+            self._scratch[name] = self.files.stage_table(database, self._tables[name].table)
+            self._unnamed.update([] if table or database.exists() else [name])
+            # The bare file name will do only while the file has no other table.
+            others = shared or {own.lower() for own in database.tables()} - {self._tables[name].table.lower()}
+            for output, place in self._tables.items():
+                if place.path == path and (table or others):
+                    self._unnamed.discard(output)
+                    self.results[output] = f"{self.results[output].partition('|')[0]}|layername={place.table}"
+        if path.exists():
+            self._loaded.check_not_edited(self._tables.get(name, Place(path)))
+
+    def _sink(self, name: str, target: str, rows: Rows) -> tuple[Any, str]:
+        """Return a sink for the rows, and its layer's identifier."""
+        layout, flag = (rows.fields, rows.geometry_type, rows.crs), QgsFeatureSink.SinkFlag.RegeneratePrimaryKey
+        if name not in self._tables:
+            definition = QgsProcessingOutputLayerDefinition(target)
+            definition.createOptions = {"fileEncoding": "UTF-8"}
+            return self._algorithm.parameterAsSink({name: definition}, name, self._context, *layout, flag)
+        options = QgsVectorFileWriter.SaveVectorOptions()
+        options.driverName, options.fileEncoding = DRIVERS[Path(target).suffix.lower()], "UTF-8"
+        options.layerName = self._tables[name].table
+        options.layerOptions = ["LAUNDER=NO"] * (options.driverName == "SQLite")
+        if Path(target).exists():
+            options.actionOnExistingFile = QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
+        writer = QgsVectorFileWriter.create(target, *layout, self._context.transformContext(), options, flag)
+        if writer.hasError():
+            raise QgsProcessingException(writer.errorMessage())
+        return writer, target
+
     def _fill(self, name: str, target: str, rows: Rows) -> str:
         """Gives the new layer's identifier."""
-        definition = QgsProcessingOutputLayerDefinition(target)
-        definition.createOptions = {"fileEncoding": "UTF-8"}
-        shown, flag = Path(self.results[name]).name, QgsFeatureSink.SinkFlag.RegeneratePrimaryKey
+        shown = Path(self.results[name].partition("|")[0]).name
         try:
-            sink, identifier = self._algorithm.parameterAsSink(
-                {name: definition}, name, self._context, rows.fields, rows.geometry_type, rows.crs, flag
-            )
+            sink, identifier = self._sink(name, target, rows)
         except QgsProcessingException as error:
             raise WriteError(shown, str(error).replace(target, shown)) from None
         try:
@@ -202,9 +260,22 @@ class Destinations:
         target = str(value or definition.defaultValue() or "")
         if target == QgsProcessing.TEMPORARY_OUTPUT:
             return "memory:" if definition.type() == "sink" else definition.generateTemporaryDestination()
-        if target and not (Path(target).suffix or _PROVIDER.match(target) or definition.type() == "folderDestination"):
+        if "|" in target and definition.type() == "sink":
+            return target
+        if "|layername=" in target.lower():
+            raise InputError(f"“{definition.description()}” is not a table. Remove “|layername=” from {target}.")
+        if target and not (Path(target).suffix or PROVIDER.match(target) or definition.type() == "folderDestination"):
             target += f".{definition.defaultFileExtension()}"
         return target
+
+
+def _styles_another_layer(sidecar: Path, path: Path) -> bool:
+    """Return whether the style file is the user's own, for a vector layer or another raster of the same stem."""
+    if not sidecar.is_file():
+        return False
+    rasters = (path.with_suffix(suffix) for suffix in (".tif", ".tiff", ".asc", ".img", ".vrt", ".nc", ".grd", ".bil"))
+    others = any(raster.exists() and not raster.samefile(path) for raster in rasters)
+    return others or b"<renderer-v2" in sidecar.read_bytes()
 
 
 def _style_file(path: str, style: Callable[[Any], None], sidecar: Path) -> bytes:
@@ -215,12 +286,3 @@ def _style_file(path: str, style: Callable[[Any], None], sidecar: Path) -> bytes
     if not content.rstrip().endswith(b"</qgis>"):
         raise OSError("the style was cut short")
     return content
-
-
-def _check_table_is_no_input(target: str, inputs: Sequence[dict[str, Any]]) -> None:
-    """A table may be added to an input's GeoPackage, but may not replace the input."""
-    uri = QgsDataSourceUri(target.split(":", 1)[1])
-    for source in inputs:
-        same_file = uri.database() and Path(source.get("path") or "").resolve() == Path(uri.database()).resolve()
-        if same_file and (source.get("layerName") or Path(uri.database()).stem).lower() == uri.table().lower():
-            raise InputError(f"The output table “{uri.table()}” is also an input. Choose another name.")

@@ -19,6 +19,8 @@ from ..algorithms.outputs import Outputs
 from ..algorithms.tasks import serial_blas, workers
 from .destinations import Destinations
 from .layers import Features, raster_source, read_features, read_polygons, wkt
+from .loaded_layers import LoadedLayers
+from .places import input_places
 from .script import as_script
 
 
@@ -47,10 +49,10 @@ class Job:
     def running(self, context: Any) -> Iterator[Destinations]:
         """Check every destination before the work starts, and publish them only if it succeeds."""
         self._context = context
-        inputs = [QgsProviderRegistry.instance().decodeUri("ogr", uri) for uri in self._input_uris]
+        inputs, loaded = input_places(self._input_uris, self._rasters), LoadedLayers(context)
         threads = context.maximumThreads() if hasattr(context, "maximumThreads") else 0
-        with Outputs(_input_files(inputs, self._rasters)) as files, serial_blas(), workers(max(threads, 0)):
-            self.out = Destinations(self._algorithm, self._parameters, context, files, inputs)
+        with Outputs(inputs, loaded) as files, serial_blas(), workers(max(threads, 0)):
+            self.out = Destinations(self._algorithm, self._parameters, context, files, loaded)
             with self._cluster():
                 yield self.out
             self.out.write_to_databases()
@@ -187,14 +189,13 @@ class Job:
         layer = self._algorithm.parameterAsVectorLayer(plain, name, self._context)
         if layer is not None:
             decoded = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
-            self._input_uris += [layer.source(), decoded.get("path") or ""]
+            self._input_uris.append(layer.source() if layer.providerType() == "ogr" else decoded.get("path") or "")
 
     def _take_rasters(self, name: str) -> None:
         given = self._parameters[name]
         entries = list(given) if isinstance(given, (list, tuple)) else [given]
         self._rasters[name] = [source for entry in entries for source in self._raster_sources(name, entry)]
         self._shown[name] = ", ".join(source.label for source in self._rasters[name])
-        self._input_uris += [source.path for source in self._rasters[name]]
 
     def _raster_sources(self, name: str, entry: Any) -> list[RasterSource]:
         """A file that is not in the project needs no layer. One that is may have a name or CRS set there."""
@@ -208,18 +209,3 @@ class Job:
         if not layers or not all(layer.isValid() for layer in layers):
             raise InputError(f"The raster {entry} cannot be opened. Check the path and the file.")
         return [raster_source(layer) for layer in layers]
-
-
-def _input_files(decoded: list[dict[str, Any]], rasters: dict[str, list[RasterSource]]) -> Iterator[str]:
-    """Also those that an input is made of, such as the members of a virtual raster.
-
-    As a method it would tie the job into a cycle, whose layers would outlive QGIS and crash it on exit.
-    """
-    for path in (part.get("path") or "" for part in decoded):
-        yield path
-        if path.lower().endswith(".shp"):
-            yield from (f"{path[:-3]}{suffix}" for suffix in ("dbf", "DBF"))
-    for source in (source for sources in rasters.values() for source in sources):
-        with source.errors():
-            files = source.open().GetFileList() or []
-        yield from files

@@ -69,6 +69,26 @@ def ramp(names: Sequence[str], low: float, top: float, grey_under: float | None 
     return apply
 
 
+def restyle(layer: Any, style: Style) -> None:
+    """Fit a raster layer's style to its new values, unless the user has chosen other colours."""
+    if layer.renderer() is None:
+        return
+    earlier = layer.renderer().clone()
+    style(layer)
+    # The labels of classes belong to the result, so they are always renewed.
+    if earlier.type() == layer.renderer().type() and _top_colour(earlier) == _top_colour(layer.renderer()):
+        layer.renderer().setOpacity(earlier.opacity())
+    else:
+        layer.setRenderer(earlier)
+    layer.triggerRepaint()
+
+
+def _top_colour(renderer: Any) -> str:
+    if not isinstance(renderer, QgsSingleBandPseudoColorRenderer) or renderer.shader() is None:
+        return ""
+    return "".join(colour.name() for _, colour in renderer.legendSymbologyItems()[-1:])
+
+
 class _Styler(QgsProcessingLayerPostProcessorInterface):
     def __init__(self, style: Style) -> None:
         super().__init__()

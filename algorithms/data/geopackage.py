@@ -22,10 +22,14 @@ _BATCH = 20_000
 _KINDS = {"f": ogr.OFTReal, "i": ogr.OFTInteger64, "b": ogr.OFTInteger64}
 
 
-def write_points(path: Path, table: Table) -> None:
+def plain_table_name(name: str) -> str:
+    """Return the name in ASCII letters, digits and underscores. GDAL indexes only a table so named."""
+    return re.sub(r"(?ia)^(?=gpkg|sqlite)|\W", "_", name)
+
+
+def write_points(path: Path, table: Table, name: str = "") -> None:
     """GDAL lays out the file and builds its index. Only the rows go in through SQLite."""
-    # GDAL indexes only a table whose name is ASCII.
-    name = re.sub(r"(?ia)^(?=gpkg|sqlite)|\W", "_", path.stem)
+    name = plain_table_name(name or path.stem)
     frame, remedy = table.frame, "Check the free disk space."
     taken = {column.lower() for column in frame.columns}
     fid, geometry = (
