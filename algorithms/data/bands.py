@@ -2,49 +2,39 @@
 
 from __future__ import annotations
 
-from contextlib import AbstractContextManager
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from osgeo import gdal
 
 from ..errors import InputError
-from .gdal_errors import gdal_errors
+from .codes import FEW_CODES, looks_like_codes  # noqa: F401
+from .fill_values import HUGE, FillValues, find_fill_values
 from .grid import Grid, Window
+from .netcdf import Layout, layout_of, steps_of
+from .sources import RasterSource
 
-# Whole-number layers with no more distinct values than this may be class codes.
-FEW_CODES = 25
 # A principal component carries the transform that made it, as JSON under this metadata key.
 TRANSFORM_KEY = "REDSTART_TRANSFORM"
 CATEGORICAL_KEY = "REDSTART_CATEGORICAL"
+# A suitability map carries its model and scale under this one.
+MAP_KEY = "REDSTART_MAP"
+# A band of up to so many cells is surveyed whole.
+_SURVEY_CELLS = 2**18
 
 
-@dataclass(frozen=True)
-class RasterSource:
-    """A raster as the user gave it. The optional fields carry what was set on the layer in QGIS."""
+class Survey(NamedTuple):
+    """What a fixed sample of a band's cells shows. `codes` says that they hold only a few whole numbers."""
 
-    path: str
-    name: str = ""
-    crs: str = ""
-    nodata_ranges: tuple[tuple[int, float, float], ...] = ()  # band number, lowest, highest
-
-    @property
-    def label(self) -> str:
-        return self.name or Path(self.path).stem
-
-    def errors(self) -> AbstractContextManager[None]:
-        return gdal_errors(
-            f"The raster “{self.label}” cannot be read", "Check that the file is complete, or fetch it again."
-        )
-
-    def open(self) -> Any:
-        return gdal.OpenEx(self.path, gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)
+    fill: FillValues
+    codes: bool
 
 
 @dataclass(frozen=True)
 class Band:
+    """A band of a NetCDF file has a `variable` and, if that has several bands, a `step`, such as a year."""
+
     source: RasterSource
     number: int
     name: str
@@ -58,41 +48,38 @@ class Band:
     whole_numbers: bool
     has_legend: bool
     transform: str
+    map_tag: str = ""
+    variable: str = ""
+    step: str = ""
+    layout: Layout | None = field(default=None, compare=False)
+    survey: Survey | None = field(default=None, compare=False)
+
+    def stored_window(self, dataset: Any) -> Window:
+        """Return the cells that `read` can give. Those of a rotated raster are not those of its grid."""
+        return self.grid.window if self.north_up else Window(0, 0, dataset.RasterYSize, dataset.RasterXSize)
 
     def read(self, dataset: Any, window: Window) -> np.ndarray:
         """Stored numbers of a window within the band's own grid."""
-        band = dataset.GetRasterBand(self.number)
-        box = (window.left, window.top, window.shape[1], window.shape[0])
-        stored = band.ReadAsArray(*box)
-        if self.masked:
-            return np.where(band.GetMaskBand().ReadAsArray(*box), stored, np.nan)
-        return stored.reshape(window.shape)
 
-    def warp(self, dataset: Any, grid: Grid, window: Window, resampling: str) -> np.ndarray:
-        """Stored numbers of a window on another grid."""
-        nodata = self.nodata if self.nodata is not None or self.whole_numbers else np.nan
-        # Warping never reads overviews, whose categories may have been averaged. It is exact, so the
-        # result does not depend on the window.
-        options = ["-ovr", "NONE", "-et", "0", "-r", resampling, "-dstnodata", "nan", "-ot", "Float64"]
-        options += ["-of", "MEM", "-s_srs", self.grid.crs, "-t_srs", grid.crs, "-novshiftgrid"]
-        options += ["-te", *map(repr, grid.bounds(window)), "-ts", *map(str, window.shape[::-1])]
-        if nodata is not None and not self.masked:
-            options += ["-srcnodata", repr(nodata)]
-        if dataset.RasterCount > 1:
-            mask = f"mask,{self.number}" if self.masked else None
-            dataset = gdal.Translate("", dataset, format="VRT", bandList=[self.number], maskBand=mask)
-        return gdal.Warp("", dataset, options=options).ReadAsArray()
+        def cells(band: Any) -> np.ndarray:
+            if self.layout:
+                return self.layout.read(band, window)
+            return band.ReadAsArray(window.left, window.top, *window.shape[::-1]).reshape(window.shape)
+
+        band = dataset.GetRasterBand(self.number)
+        return np.where(cells(band.GetMaskBand()), cells(band), np.nan) if self.masked else cells(band)
 
     def has_data(self, stored: np.ndarray) -> np.ndarray:
-        # Files often declare a rounded form of the lowest float32, so anything that large is nodata.
-        valid = np.abs(stored) < 1e38 if stored.dtype.kind == "f" else np.ones(stored.shape, bool)
-        if self.nodata is not None and abs(self.nodata) < 1e38:
+        valid = np.abs(stored) < HUGE if stored.dtype.kind == "f" else np.ones(stored.shape, bool)
+        if self.nodata is not None and abs(self.nodata) < HUGE:
             whole = stored.dtype.kind != "f" and self.nodata.is_integer() and abs(self.nodata) < 2**31
             valid &= stored != (int(self.nodata) if whole else self.nodata)
         for number, lowest, highest in self.source.nodata_ranges:
             if number == self.number:
                 values = stored * self.scale + self.offset
                 valid &= (values < lowest) | (values > highest)
+        if self.survey:
+            self.survey.fill.remove(stored, valid)
         return valid
 
     def decode(self, stored: np.ndarray, out: np.ndarray) -> None:
@@ -105,30 +92,35 @@ class Band:
             out *= self.scale
             out += self.offset
 
+    def surveyed(self, dataset: Any, categorical: bool) -> Band:
+        """Return the band with its survey, which depends on the file alone and not on the cells that are read later."""
+        whole = self.stored_window(dataset)
+        complete = whole.size <= _SURVEY_CELLS
+        parts = [self.read(dataset, part).ravel() for part in ([whole] if complete else _scattered(whole, self.block))]
+        sample = np.concatenate([part[self.has_data(part)] for part in parts])
+        sample = sample[:: len(sample) // (_SURVEY_CELLS + 1) + 1]
+        fill, real = find_fill_values(sample, categorical or self.has_legend, complete), np.ones(len(sample), bool)
+        fill.remove(sample, real)
+        return replace(self, survey=Survey(fill, looks_like_codes(sample[real])))
+
     def may_be_codes(self) -> bool:
-        """Whether some patches spread over the band hold only a few whole numbers."""
-        with self.source.errors():
-            dataset = self.source.open()
-            patches = [
-                self.read(dataset, Window.around(row, column, 32).overlap(self.grid.window)).ravel()
-                for row, column in zip(*(part.astype(int) for part in self.grid.window.lattice(6)))
-            ]
-        stored = np.concatenate(patches)
-        return looks_like_codes(stored[self.has_data(stored)])
+        """Return whether the survey found only a few whole numbers."""
+        return bool(self.survey and self.survey.codes)
 
 
-def looks_like_codes(values: np.ndarray) -> bool:
-    """A few whole numbers, unless their counts rise, fall and tail off as smoothly as a measurement's do."""
-    codes, counts = np.unique(values, return_counts=True)
-    if not 0 < len(codes) <= FEW_CODES or (codes != np.round(codes)).any():
-        return False
-    # Codes that run without gaps start low.
-    if len(codes) < (12 if codes[0] <= 2 else 6) or codes[-1] - codes[0] > 2 * FEW_CODES:
-        return True
-    heights = np.sqrt(np.bincount((codes - codes[0]).astype(int), counts))
-    if min(heights[0], heights[-1]) > heights.max() / 3:
-        return True
-    return bool(np.abs(np.diff(heights, prepend=0, append=0)).sum() > 3 * heights.max())
+def _scattered(whole: Window, block: tuple[int, int]) -> list[Window]:
+    """Return 25 to 128 of a file's blocks, or parts of large ones, spread evenly over it."""
+    height = min(block[0], 256)
+    width = min(block[1], 2**16 // height)
+    down, across = -(-whole.shape[0] // height), -(-whole.shape[1] // width)
+    count = int(np.clip(_SURVEY_CELLS // (height * width), 25, 128))
+    steps = np.arange(count) + 0.5
+    # Steps of the golden ratio fall into no pattern of columns.
+    places = set(zip((steps / count * down).astype(int).tolist(), (steps * 0.618034 % 1 * across).astype(int).tolist()))
+    return [
+        Window(row * height, column * width, (row + 1) * height, (column + 1) * width).overlap(whole)
+        for row, column in sorted(places)
+    ]
 
 
 def describe_bands(source: RasterSource) -> list[Band]:
@@ -137,15 +129,14 @@ def describe_bands(source: RasterSource) -> list[Band]:
         dataset = source.open()
         if dataset.RasterCount == 0:
             # Helper variables, such as the bounds of each latitude, are no maps.
-            parts = [
-                RasterSource(path, path.rsplit(":", 1)[-1].strip('/"'), source.crs)
-                for path, _ in dataset.GetSubDatasets()
-            ]
-            maps = [part for part in parts if part.open().GetGeoTransform(can_return_null=True)]
+            parts = [RasterSource(path, crs=source.crs) for path, _ in dataset.GetSubDatasets()]
+            parts = [replace(part, name=part.path.rsplit(":", 1)[-1].strip('/"')) for part in parts]
+            maps = [part for part in parts if _has_position(part)]
             if not maps:
                 raise InputError(f"“{source.label}” holds no raster with a position on the map. Choose another file.")
             return [band for part in maps for band in describe_bands(part)]
-        grid, north_up = _grid_of(dataset, source)
+        layout, steps = layout_of(dataset, source), steps_of(dataset)
+        grid, north_up = (layout.grid, True) if layout else _grid_of(dataset, source)
         bands = [dataset.GetRasterBand(number + 1) for number in range(dataset.RasterCount)]
         bands = [band for band in bands if band.GetColorInterpretation() != gdal.GCI_AlphaBand]
         names = [band.GetDescription().strip() for band in bands]
@@ -153,14 +144,20 @@ def describe_bands(source: RasterSource) -> list[Band]:
             names = [source.label]
         elif not all(names) or len({name.casefold() for name in names}) < len(names):
             names = [f"{source.label}_{band.GetBand()}" for band in bands]
-        return [_describe(band, source, name, grid, north_up) for band, name in zip(bands, names)]
+        described = [_describe(band, source, name, grid, north_up) for band, name in zip(bands, names)]
+        return [replace(band, layout=layout, step=steps[band.number - 1]) for band in described]
+
+
+def _has_position(source: RasterSource) -> bool:
+    dataset = source.open()
+    return bool(dataset.GetGeoTransform(can_return_null=True) or layout_of(dataset, source))
 
 
 def _describe(band: Any, source: RasterSource, name: str, grid: Grid, north_up: bool) -> Band:
     kind = gdal.GetDataTypeName(band.DataType)
     nodata = band.GetNoDataValue()
     if nodata is not None:
-        nodata = float(np.float32(nodata) if kind == "Float32" and abs(nodata) < 1e38 else nodata)
+        nodata = float(np.float32(nodata) if kind == "Float32" and abs(nodata) < HUGE else nodata)
     return Band(
         source=source,
         number=band.GetBand(),
@@ -176,6 +173,8 @@ def _describe(band: Any, source: RasterSource, name: str, grid: Grid, north_up: 
         whole_numbers="Float" not in kind,
         has_legend=_has_legend(band),
         transform=band.GetMetadataItem(TRANSFORM_KEY) or "",
+        map_tag=band.GetMetadataItem(MAP_KEY) or "",
+        variable=band.GetMetadataItem("NETCDF_VARNAME") or "",
     )
 
 

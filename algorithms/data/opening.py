@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 
@@ -37,7 +36,7 @@ def _told_apart(bands: Sequence[Band]) -> list[Band]:
         groups.setdefault(band.name.casefold(), []).append(band)
     renamed = []
     for group in groups.values():
-        paths, options = [Path(band.source.path) for band in group], [[""] * len(group)]
+        paths, options = [band.source.file for band in group], [[""] * len(group)]
         options += [[f"{path.stem}_" for path in paths], [f"{path.parent.name}_" for path in paths]]
         for prefixes in options:
             names = [(prefix + band.name).replace(";", "_") for prefix, band in zip(prefixes, group)]

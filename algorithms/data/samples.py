@@ -12,8 +12,9 @@ from .. import defaults
 from ..errors import InputError
 from ..monitor import note, warn
 from ..text import count, find_name, listing, match_names, natural_key
-from .bands import FEW_CODES, looks_like_codes
+from .codes import FEW_CODES, looks_like_codes
 from .columns import as_numbers, as_presence, as_text, is_bookkeeping, species_column
+from .fill_values import without_fill_values
 from .geodesy import WGS84, local_plane, transform
 from .roles import FOLD_FIELD, RESPONSE_FIELD, ROLES_FIELD, WEIGHT_FIELD, Roles
 from .species import species_rows
@@ -205,7 +206,7 @@ def predictor_column(column: pd.Series, categorical: bool) -> pd.Series:
     """Floats, or categories whose levels are numbers if they all can be and otherwise text."""
     values, unreadable = as_numbers(column)
     # Samples taken with other tools keep the rasters' nodata marks.
-    values = np.where((np.abs(values) >= 1e38) | (values == -9999), np.nan, values)
+    values = without_fill_values(values, categorical)
     if categorical:
         text = as_text(column) if unreadable.any() else None
         return pd.Series(pd.Categorical(values if text is None else text.mask(text == "").to_numpy()))

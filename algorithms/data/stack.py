@@ -14,10 +14,12 @@ from ..errors import InputError
 from ..monitor import checkpoint, note, warn
 from ..tasks import run_tasks, worker_count
 from ..text import count, listing, match_names
-from .bands import Band, RasterSource
+from .bands import Band
 from .geodesy import crs_name
 from .grid import Grid, Window, cell_keys
 from .opening import common_grid, open_bands
+from .sources import RasterSource
+from .warping import warp
 
 # West, south, east and north, and their CRS.
 Box = tuple[tuple[float, float, float, float], str]
@@ -38,11 +40,12 @@ class RasterStack:
         self.names = [band.name for band in self.bands]
         self.categorical = [name for name in self.names if name in set(categorical)]
         self.grid = grid
+        self._handles = threading.local()
+        self._survey()
         self._reach = [grid.aligned(band.grid) if band.north_up else None for band in self.bands]
         self._resampling = [None if at else self._method(band) for band, at in zip(self.bands, self._reach)]
         self._extents = [at or grid.covered_by(band.grid) for band, at in zip(self.bands, self._reach)]
         self.window = reduce(Window.overlap, self._extents)
-        self._handles = threading.local()
 
     def __getstate__(self) -> dict[str, Any]:
         """Open files stay behind when a task travels to a cluster."""
@@ -77,6 +80,7 @@ class RasterStack:
         for band, method in zip(stack.bands, stack._resampling):
             if method:
                 note(f"“{band.name}” is on another grid and is resampled ({_METHOD_NAMES[method]}).")
+        _report_fill_values(stack.bands)
         if stack.window.size == 0:
             apart = next(
                 (first.name, second.name)
@@ -180,6 +184,17 @@ class RasterStack:
         height = min((256, 512, 128, 64, 32, 16, 8, 4), key=decodes)
         return height, cells // height if height < 256 else max(cells // height // 256, 1) * 256
 
+    def _survey(self) -> None:
+        """Find the fill values of the bands that are new to a stack."""
+        for index, band in enumerate(self.bands):
+            if band.survey is None:
+                checkpoint()
+                with band.source.errors():
+                    dataset = self._dataset(band.source)
+                    self.bands[index] = band.surveyed(dataset, band.name in self.categorical)
+                    self._release(index, dataset)
+        self._handles = threading.local()
+
     def _gather(self, window: Window, picks: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         """Values at flat positions in a window; by default wherever the first band has data."""
         values = np.empty((len(self.bands), 0))
@@ -209,7 +224,7 @@ class RasterStack:
         if part.size == 0:
             return np.full(window.shape, np.nan)
         if method:
-            stored = band.warp(dataset, self.grid, part, method)
+            stored = warp(band, dataset, self.grid, part, method)
         else:
             stored = band.read(dataset, Window(*map(int, np.subtract(part, extent[:2] * 2))))
         if part == window:
@@ -238,6 +253,15 @@ class RasterStack:
 
 
 _METHOD_NAMES = {"near": "nearest cell", "mode": "commonest class", "average": "mean"}
+
+
+def _report_fill_values(bands: Sequence[Band]) -> None:
+    names: dict[float, list[str]] = {}
+    for band in bands:
+        for value in band.survey.fill.seen if band.survey else ():
+            names.setdefault(value, []).append(band.name)
+    for value, holders in names.items():
+        warn(f"Cells of {value:.7g} in {listing(holders, 6)} are read as nodata, though that is not declared.")
 
 
 def check_size(window: Window, what: str, remedy: str) -> None:

@@ -21,8 +21,6 @@ from .layer_files import BLOCK, LayerFiles, Ranges, is_striped
 from .months import monthly_bands
 from .temperature_units import Unit, temperature_unit
 
-# Files often use −9999 or −32768 for nodata without saying so.
-_UNDECLARED_NODATA = -9000
 _SAMPLED_TILES = 3
 
 
@@ -81,12 +79,12 @@ def _read(stack: RasterStack, tile: Window) -> tuple[np.ndarray, np.ndarray]:
     """Which cells are complete, and their variables × months × cells."""
     layers = stack.read_layers(tile, np.float32)
     first = next(layers)
-    complete = first > _UNDECLARED_NODATA
+    complete = ~np.isnan(first)
     values = np.empty((len(stack.bands), np.count_nonzero(complete)), np.float32)
     if values.size:
         for row, layer in zip(values, chain([first], layers)):
             row[:] = layer[complete]
-        if not (kept := values.min(axis=0) > _UNDECLARED_NODATA).all():
+        if not (kept := ~np.isnan(values.min(axis=0))).all():
             complete[complete.copy()], values = kept, np.compress(kept, values, axis=1)
     return complete, values.reshape(len(values) // 12, 12, values.shape[1])
 

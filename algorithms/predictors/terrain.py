@@ -26,8 +26,6 @@ from .surface import Surface
 _FOOT = 0.3048
 _WETNESS = "compound_topographic_index"
 _FROM_SKY = ("solar_radiation", "sky_view")
-# Files often use these for nodata without saying so.
-_UNDECLARED_NODATA = (-32768, -32767, -9999, 32767, 65535)
 _HIGHEST_METRES = 9000
 # The least tangent of a slope in the wetness index, which would be infinite on level ground.
 _LEAST_STEEPNESS = 0.001
@@ -57,9 +55,6 @@ class _Dem:
     def read(self, window: Window) -> np.ndarray:
         (heights,) = self.stack.read_layers(window, np.float32)
         top = np.fmax.reduce(heights, axis=None)
-        if top >= 32767 or np.fmin.reduce(heights, axis=None) <= -9999:
-            heights[np.isin(heights, _UNDECLARED_NODATA)] = np.nan
-            top = np.fmax.reduce(heights, axis=None)
         if self._metres != 1:
             heights *= self._metres
         if not math.isnan(top):

@@ -112,9 +112,9 @@ def test_longitudes_from_0_to_360(tmp_path):
 
 def test_only_the_needed_windows_are_read(tmp_path, monkeypatch):
     path = raster(tmp_path / "a.tif", np.ones((3000, 3000), np.uint8), cell=0.001, options=["TILED=YES"])
-    sizes, read = [], Band.read
+    stack, sizes, read = RasterStack.open([path]), [], Band.read
     monkeypatch.setattr(Band, "read", lambda band, file, window: sizes.append(window.size) or read(band, file, window))
-    assert at(RasterStack.open([path]), [0.01, 2.9], [9.9, 7.1]).sum() == 2
+    assert at(stack, [0.01, 2.9], [9.9, 7.1]).sum() == 2
     assert sizes == [1, 1]
 
 

@@ -1,0 +1,77 @@
+"""A raster as the user gave it, and how GDAL opens it."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+import threading
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from html import escape
+from pathlib import Path
+from typing import Any
+
+from osgeo import gdal
+
+from .gdal_errors import gdal_errors
+
+_IN_MEMORY = threading.Lock()
+
+
+@dataclass(frozen=True)
+class RasterSource:
+    """The optional fields carry what was set on the layer in QGIS."""
+
+    path: str
+    name: str = ""
+    crs: str = ""
+    nodata_ranges: tuple[tuple[int, float, float], ...] = ()  # band number, lowest, highest
+
+    @property
+    def file(self) -> Path:
+        """The file that holds the raster, whose `path` may name one of its variables or bands."""
+        path = re.sub(r"^vrt://(.*)\?bands=\d+$", r"\1", self.path)
+        return Path(re.sub(r'^\w{2,}:"(.*)"(:.*)?$', r"\1", path))
+
+    @property
+    def variable(self) -> str:
+        """The variable that `path` names within its file, as in NETCDF:"ocean.nc":salt, or else nothing."""
+        found = re.search(r'^(?:vrt://)?\w{2,}:".*":(.*?)(?:\?bands=\d+)?$', self.path)
+        return found[1] if found else ""
+
+    @property
+    def label(self) -> str:
+        return self.name or self.variable.rpartition("/")[2] or self.file.stem
+
+    def errors(self) -> AbstractContextManager[None]:
+        return gdal_errors(
+            f"The raster “{self.label}” cannot be read", "Check that the file is complete, or fetch it again."
+        )
+
+    def open(self) -> Any:
+        return gdal.OpenEx(_with_tidy_header(self.path), gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)
+
+
+def _with_tidy_header(path: str) -> str:
+    """Return a path by which GDAL reads a .grd file of R without the spaces that old versions left in its header."""
+    header = Path(path)
+    if header.suffix.lower() != ".grd" or not header.is_file() or not (cells := header.with_suffix(".gri")).is_file():
+        return path
+    lines = header.read_bytes().splitlines()
+    tidy = [b"=".join(part.strip() for part in line.split(b"=", 1)) for line in lines]
+    if tidy == lines:
+        return path
+    text, size = b"\n".join([*tidy, b""]), cells.stat().st_size
+    stem = f"/vsimem/redstart/{hashlib.sha256(repr((str(cells.resolve()), size, text)).encode()).hexdigest()}"
+    # GDAL looks for the cells beside the header. A sparse file is its way of linking to a file elsewhere.
+    files = {"txt": text, "gri": _link(str(cells.resolve()), size), "grd": _link(f"{stem}.txt", len(text))}
+    with _IN_MEMORY:
+        if gdal.VSIStatL(f"{stem}.grd") is None:
+            for suffix, content in files.items():
+                gdal.FileFromMemBuffer(f"{stem}.{suffix}", content)
+    return f"/vsisparse/{stem}.grd"
+
+
+def _link(path: str, size: int) -> bytes:
+    region = f"<Filename>{escape(path)}</Filename><RegionLength>{size}</RegionLength>"
+    return f"<VSISparseFile><Length>{size}</Length><SubfileRegion>{region}</SubfileRegion></VSISparseFile>".encode()
