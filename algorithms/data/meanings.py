@@ -22,18 +22,24 @@ _BIOCLIM = (
     *(f"precipitation of (?:the )?{kind} quarter" for kind in ("wettest", "driest", "warmest", "coldest")),
 )
 _MONTHLY = {"tmin": "tmin|tasmin", "tmax": "tmax|tasmax", "tmean": "tmean|tavg|tas", "prec": "prec|precip|pr|ppt"}
+_SHORT = {"bio": "bi", "tmin": "tn", "tmax": "tx", "prec": "pr"}
 # Patterns over `words`, and the variable that each names, to be completed by the number it finds.
 _PATTERNS = (
-    # CHELSA 1 calls its first variable bio10_01, and WorldClim 1.4 its futures' cc85bi701.
+    # CHELSA 1 calls its first variable bio10_01, and WorldClim 1.4 those of other times cc85bi701 and cclgmbi1.
     (r"(?<=chelsa )bio 10 (\d\d?)", "bio"),
-    (r"bi (?:50|70)(\d\d?)", "bio"),
+    *((rf"{short} (?:50|70)(\d\d?)", variable) for variable, short in _SHORT.items()),
+    *((rf"(?<=lgm |mid ){short} (\d\d?)", variable) for variable, short in _SHORT.items()),
     (r"bio(?:c|clim)? (\d\d?)", "bio"),
     *((rf"(?:{spellings}) (\d\d?)", variable) for variable, spellings in _MONTHLY.items()),
     *((rf"(?:{phrase})()", f"bio{number}") for number, phrase in enumerate(_BIOCLIM, 1)),
 )
 _ELEVATION = r"(?:elevation|elev|altitude|alt)()", "elevation"
 # Words that tell a time or a source. Any other word beside a name may make it another variable, as in slope_aspect.
-_TAG = r"(?<!\S)(?:(?:19|2[01])\d\d(?: s)?|(?:ssp|rcp|wc) \d+|future|present|current|past|now|today|lgm)(?!\S)"
+_YEAR = r"(?:19|2[01])\d\d"
+_TIMES = "future|present|current|past|now|today|baseline|historical|hist|normal|lgm|lig|holo|holocene"
+_TAG = rf"(?<!\S)(?:{_YEAR}(?: s)?|(?:ssp|rcp|wc) \d+|{_TIMES})(?!\S)"
+# Words that tell a scenario, such as 2071-2100_gfdl-esm4_ssp585, may stand within a name too.
+_GAP = rf"( (?!(?!{_YEAR} )\d)(?:\S+ )*?{_TAG}(?: \S+)*?)?"
 # A layer with one of these in its name is made from a variable, and is not that variable.
 _DERIVED = r"(?:mean|deviation|sd|std|share|range|anomaly|delta|diff|difference|change|squared|log|position)(?: \d\d?)?"
 
@@ -57,19 +63,37 @@ def meaning(name: str, known: Collection[str] = (), parts: Collection[str] = ())
     """
     own = [(variable_of(other), other in parts) for other in sorted({*known, *parts}, key=lambda n: (-len(n), n))]
     patterns = [(*pair, True) for pair in _PATTERNS] + [(*_ELEVATION, False)]
-    patterns += [(re.escape(variable) + "()", variable, anywhere) for variable, anywhere in own]
+    patterns += [(_with_gaps(variable), variable, anywhere) for variable, anywhere in own]
     spans, text = _spans(name), words(name)
     for pattern, variable, anywhere in patterns:
         found = re.search(rf"(?<!\S)(?:{pattern})(?!\S)", text)
         if not (found and found[0]) or (found[1] and not 1 <= int(found[1]) <= (19 if variable == "bio" else 12)):
             continue
-        first = text[: found.start()].count(" ")
-        start, end = spans[first][1][0], spans[first + found[0].count(" ")][1][1]
-        rest = "_".join(filter(None, (name[:start].strip("_-. "), name[end:].strip("_-. "))))
+        gaps = [at for group in range(2, found.re.groups + 1) if found[group] for at in found.span(group)]
+        rest = _without(name, [span for _, span in spans], text, [found.start(), *gaps, found.end()])
         derived = re.findall(rf"(?<!\S){_DERIVED}(?!\S)", words(rest))
         if anywhere or not rest or re.search(_TAG, words(rest)):
             return Meaning(" ".join([variable + found[1], *derived]), rest)
     return None
+
+
+def pathways(name: str) -> set[str]:
+    """Return the emission pathways that a name holds, such as "ssp 585"."""
+    return set(re.findall(r"\b(?:ssp|rcp) \d+", words(name)))
+
+
+def _with_gaps(variable: str) -> str:
+    """Return a pattern for the variable's words. A number stays with the word before it, as in gdd5."""
+    return "()" + f"{_GAP} ".join(map(re.escape, re.split(r" (?!\d)", variable)))
+
+
+def _without(name: str, spans: list[tuple[int, int]], text: str, edges: list[int]) -> str:
+    """Return `name` without the words that lie between each pair of `edges` in `text`, its form in `words`."""
+    cuts = [0]
+    for start, end in zip(edges[::2], edges[1::2]):
+        cuts += [spans[text[: start + 1].count(" ")][0], spans[text[:end].count(" ")][1]]
+    pieces = (name[start:end].strip("_-. ") for start, end in zip(cuts[::2], [*cuts[1::2], len(name)]))
+    return "_".join(filter(None, pieces))
 
 
 @lru_cache(maxsize=8192)
@@ -92,5 +116,7 @@ def is_precipitation(variable: str) -> bool:
 
 
 def _spans(name: str) -> list[tuple[str, tuple[int, int]]]:
-    found = re.finditer(r"\d+|[^\W\d_]+", name)
+    found = re.finditer(
+        r"(?i)\d+|[a-z]{2}(?=(?:lgm|mid)(?:bi|tn|tx|pr)\d)|(?:lgm|mid)(?=(?:bi|tn|tx|pr)\d)|[^\W\d_]+", name
+    )
     return [((word[0].lstrip("0") or "0").casefold(), word.span()) for word in found]

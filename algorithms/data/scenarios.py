@@ -11,9 +11,11 @@ from pathlib import Path
 from ..errors import InputError
 from ..text import file_stems, find_name, listing, natural_key
 from .bands import Band
-from .meanings import Meaning, is_climate, meaning, variable_of, words
+from .meanings import Meaning, is_climate, meaning, pathways, variable_of, words
 
 PRESENT = "present"
+# What programs call a NetCDF variable when they are given no name.
+_UNNAMED = r"(band|layer|variable|var|data|values?|z)( \d+)?"
 _HOW = "Add the layer, or name it in the table of matches"
 
 
@@ -28,21 +30,25 @@ class Scenario:
 
     def origin(self, predictor: str) -> str:
         band = self.matches[predictor]
-        where = "the present" if predictor in self.reused else band.source.label
+        where = "the present" if predictor in self.reused else _file_label(band)
         return band.name if where == band.name else f"{band.name} of {where}"
 
 
 @dataclass
 class _Group:
-    """The layers of one file, or those in one folder that are named alike."""
+    """The layers of one file, or those in one folder that are named alike.
+
+    `variable_words` are those that only tell what a NetCDF file holds, as does thetao in thetao_ssp585.nc.
+    """
 
     folder: Path
     label: str
+    variable_words: set[str] = field(default_factory=set)
     bands: dict[str, list[Band]] = field(default_factory=dict)
 
     @property
     def words(self) -> set[str]:
-        return set(words(self.label).split())
+        return set(words(self.label).split()) - self.variable_words
 
 
 class _Names:
@@ -57,6 +63,11 @@ class _Names:
             times = Counter(map(variable_of, members))
             self._apart |= {name.casefold() for name in members if times[variable_of(name)] > 1}
         self.variables = set(map(self.variable, [*self._known, *self.table.values()]))
+        # QGIS calls the layer of a NetCDF variable "file — variable".
+        stored = {(name.rpartition(" — ")[2], name) for name in names if " — " in name}
+        stored |= {(band.variable, band.name) for band in present}
+        holders = Counter(variable for variable, _ in stored)
+        self._stored_as = {variable: name for variable, name in stored if holders[variable] == 1}
 
     def variable(self, name: str) -> str:
         return f"={name.casefold()}" if name.casefold() in self._apart else variable_of(name)
@@ -71,16 +82,36 @@ class _Names:
             elif numbered and band.name not in self._known and re.search(r"\bbio(c|clim)?\b", words(band.source.label)):
                 found.append(Meaning(f"bio{band.number}", ""))
             else:
-                near = [name for name in self._known if variable_of(name).split(" ")[0] in words(band.name)]
-                found.append(meaning(band.name, near, self.table.values()) or Meaning(variable_of(band.name), ""))
+                found.append(self._of_band(band))
         return found
+
+    def is_step(self, band: Band) -> bool:
+        """Return whether the band is one of several times of a predictor, and so belongs to a scenario of its own."""
+        return bool(band.step) and band.name not in self._known and self._of_variable(band) is not None
+
+    def _of_band(self, band: Band) -> Meaning:
+        own = self._of_name(band.name)
+        unknown = own.variable not in self.variables and meaning(own.variable) is None
+        return (self._of_variable(band) if band.variable and (unknown or self.is_step(band)) else None) or own
+
+    def _of_variable(self, band: Band) -> Meaning | None:
+        """Return the predictor that a NetCDF band is, going by the name of its layer or else of its variable."""
+        stored = [] if re.fullmatch(_UNNAMED, words(band.variable)) else [band.variable]
+        for name in (band.source.label, *stored, *(self._stored_as.get(name, name) for name in stored)):
+            if (variable := self._of_name(name).variable) in self.variables:
+                return Meaning(variable, band.source.file.stem)
+        return None
+
+    def _of_name(self, name: str) -> Meaning:
+        near = [known for known in self._known if variable_of(known).split(" ")[0] in words(name)]
+        return meaning(name, near, self.table.values()) or Meaning(variable_of(name), "")
 
     def choose(self, name: str, found: Mapping[str, list[Band]], where: str) -> Band | None:
         part = self.table.get(name, name)
         rivals = found.get(self.variable(part)) or found.get(self.variable(name)) or []
         rivals = [band for band in rivals if find_name(band.name, {part, name})] or rivals
         if len(rivals) > 1:
-            origins = [f"{band.name} ({Path(band.source.path).name})" for band in rivals]
+            origins = [f"{band.name} ({band.source.file.name})" for band in rivals]
             raise InputError(f"In {where}, “{name}” could be {listing(origins)}. Leave out or rename all but one.")
         return next(iter(rivals), None)
 
@@ -114,9 +145,12 @@ def sort_scenarios(
         if variable not in reader.variables and meaning(variable) is None:
             strangers.append(band)
             continue
-        key = Path(band.source.path).parent, band.source.label if per_file[band.source.path] > 1 else rest
-        groups.setdefault(key, _Group(*key)).bands.setdefault(variable, []).append(band)
-    whole = _joined(list(groups.values())) or [_Group(Path(bands[0].source.path).parent, "")]
+        label = _file_label(band) if per_file[band.source.path] > 1 or band.source.variable else rest
+        key = band.source.file.parent, f"{label}_{band.step}" if reader.is_step(band) else label
+        group = groups.setdefault(key, _Group(*key))
+        group.bands.setdefault(variable, []).append(band)
+        group.variable_words.update(filter(str.isalpha, words(band.variable).split()))
+    whole = _joined(list(groups.values())) or [_Group(bands[0].source.file.parent, "")]
     given = {variable for group in whole for variable in group.bands}
     reused = {
         name: _from_present(name, part, present, strangers)
@@ -137,6 +171,10 @@ def sort_scenarios(
     return sorted(scenarios, key=lambda scenario: natural_key(scenario.name))
 
 
+def _file_label(band: Band) -> str:
+    return band.source.file.stem if band.source.variable else band.source.label
+
+
 def _joined(groups: list[_Group]) -> list[_Group]:
     """A group that only completes others, such as a land cover file beside a climate file, joins them."""
     everywhere = Counter(variable for group in groups for variable in group.bands)
@@ -145,6 +183,8 @@ def _joined(groups: list[_Group]) -> list[_Group]:
     def completes(part: _Group, whole: _Group) -> bool:
         dates = {word for word in part.words - whole.words if re.fullmatch(r"(19|2[01])\d\d", word)}
         if not part.bands.keys().isdisjoint(whole.bands) or (dates and any(map(is_climate, part.bands))):
+            return False
+        if pathways(part.label) and pathways(whole.label) and pathways(part.label) != pathways(whole.label):
             return False
         if part.folder == whole.folder:
             return part.words <= whole.words or all(by_folder[part.folder, variable] == 1 for variable in part.bands)

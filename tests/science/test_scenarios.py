@@ -74,6 +74,58 @@ def test_scenarios_by_folder_file_and_name(bands):
     ]
 
 
+@pytest.mark.parametrize(
+    ("present", "other", "variables", "times"),
+    [
+        ("{}_baseline_2000_2019_depthsurf", "{}_{}_2020_2100_depthsurf", ["thetao", "so"], ["ssp126", "ssp585"]),
+        ("BO2_{}_ss", "BO2_{1}_2100_{0}_ss", ["tempmean", "salinitymean"], ["RCP26", "RCP85"]),
+        (
+            "Present.Surface.{}.Mean",
+            "2100AOGCM.{1}.Surface.{0}.Mean.asc.BOv2_1",
+            ["Salinity", "Ice"],
+            ["RCP26", "RCP85"],
+        ),
+        (
+            "CHELSA_{}_1981-2010_V.2.1",
+            "CHELSA_{}_2071-2100_{}_ssp585_V.2.1",
+            ["gdd5", "gdd10", "gsp", "pet_penman_mean", "bio1"],
+            ["gfdl-esm4", "ipsl-cm5a-lr"],
+        ),
+        ("bio{}", "{1}bi{0}", [1, 12], ["cclgm", "ccmid"]),
+        ("tmin{}", "{1}tn70{0}", [1, 12], ["cc85", "he45"]),
+        ("prec_{}", "{1}pr{0}", [1, 12], ["mrlgm", "mrmid"]),
+        ("current_2-5arcmin_{}", "{1}_ccsm4_2-5arcmin_{0}", ["annualPET", "continentality"], ["holo", "lgm"]),
+        ("Normal_1991_2020_{}", "ensemble_8GCMs_{1}_2041_2070_{0}", ["MAT", "DD5", "DD_0"], ["ssp245", "ssp370"]),
+    ],
+)
+def test_layers_match_under_their_publishers_names(bands, present, other, variables, times):
+    names = [present.format(variable) for variable in variables]
+    expected = [[other.format(variable, time) for variable in variables] for time in times]
+    layers = bands(*(f"then/{name}" for names in expected for name in names))
+    found = files(sort_scenarios(names, layers, bands(*(f"now/{name}" for name in names)), {}))
+    assert list(found.values()) == expected and all(time in title for time, title in zip(times, found))
+
+
+@pytest.mark.parametrize(
+    ("name", "other"),
+    [
+        ("CHELSA_gdd5_1981-2010_V.2.1", "CHELSA_gdd10_2071-2100_ipsl-cm5_V.2.1"),
+        ("thetao_baseline_2000_2019_depthsurf", "thetao_ssp585_2020_2100_depthmax"),
+        ("BO2_tempmean_ss", "BO2_RCP26_2100_tempmax_ss"),
+        ("soil_depth", "soil_water_depth_2070"),
+        ("forest_cover", "forest_2070_change_cover"),
+    ],
+)
+def test_a_like_name_of_another_variable_does_not_match(bands, name, other):
+    with pytest.raises(InputError, match="No scenario has a layer"):
+        sort_scenarios([name], bands(other), [], {})
+
+
+def test_layers_of_two_pathways_make_no_scenario(bands):
+    with pytest.raises(InputError, match="has no layer for"):
+        sort_scenarios(["bio1", "bio12"], bands("bio1_ssp126", "bio12_ssp585"), [], {})
+
+
 def test_each_scenario_keeps_its_own_land_cover(bands):
     layers = bands(*((f"bioc_{y}", ["bio01", "bio02"]) for y in (2050, 2070)), "cover_2050", "cover_2070")
     assert files(sort_scenarios(["bio1", "cover"], layers, bands("cover"), {})) == {
