@@ -32,11 +32,11 @@ def connected(address: str, files: Sequence[str] = ()) -> Iterator[None]:
     try:
         asyncio.run(asyncio.wait_for(_greet(address), _ANSWER_SECONDS))
         client = distributed.Client(address, timeout=_ANSWER_SECONDS, set_as_default=False)
-    except (OSError, ValueError, TypeError, asyncio.TimeoutError) as error:
+    except (OSError, ValueError, TypeError, asyncio.TimeoutError):
         raise InputError(
-            f"No Dask scheduler answers at “{address}”. Start one with “dask scheduler” and give the "
-            "address that it prints, such as tcp://host:8786, or clear the setting to run on this computer."
-        ) from error
+            "No Dask scheduler answers at that address. Start one with “dask scheduler” and give the "
+            "address that it prints, such as host:8786, or clear the setting to run on this computer."
+        ) from None
     try:
         cluster = Cluster(client)
         cluster.check(files)
@@ -65,7 +65,7 @@ class Cluster:
         for worker, missing in self._client.run(_missing, list(map(str, files))).items():
             if missing:
                 raise InputError(
-                    f"The worker {worker} cannot see {listing(missing, 3)}. "
+                    f"{_named(worker)} cannot see {listing(missing, 3)}. "
                     "Keep the rasters and the output folder on a disk that all workers mount under the same path."
                 )
 
@@ -118,7 +118,7 @@ class Cluster:
         python = "{}.{}".format(*sys.version_info)
         for worker, found in self._client.get_versions()["workers"].items():
             if not (theirs := found["packages"]["python"]).startswith(f"{python}."):
-                raise InputError(f"The worker {worker} runs Python {theirs}. Install Python {python} there, as here.")
+                raise InputError(f"{_named(worker)} runs Python {theirs}. Install Python {python} there, as here.")
 
         # Defined here, this travels whole, and so runs on a worker that lacks Redstart.
         def versions(libraries: Sequence[str] = _LIBRARIES) -> dict[str, str]:
@@ -133,7 +133,7 @@ class Cluster:
 
         ours = versions()
         for worker, found in self._client.run(versions).items():
-            _require_same(found["Redstart"], __version__, f"The worker {worker}")
+            _require_same(found["Redstart"], __version__, _named(worker))
             if others := [f"{name} {version}" for name, version in found.items() if version != ours.get(name)]:
                 warn(f"Some workers have other libraries ({listing(others)}), so results may differ slightly.")
 
@@ -148,6 +148,10 @@ class _Parcel:
 class _Pending:
     def __init__(self, cluster: Cluster, future: Any) -> None:
         self.result = lambda: cluster.result(future)
+
+
+def _named(worker: str) -> str:
+    return f"The worker {worker.rpartition('/')[2]}"
 
 
 def _same(parcel: _Parcel) -> _Parcel:

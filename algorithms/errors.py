@@ -1,8 +1,13 @@
 """Errors that are written for the user."""
 
+from .redaction import without_credentials
+
 
 class InputError(ValueError):
     """Something the user gave cannot be used. The message says what was seen and what to do."""
+
+    def __str__(self) -> str:
+        return without_credentials(super().__str__())
 
 
 class Cancelled(Exception):

@@ -12,6 +12,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
 
 from .errors import Cancelled
+from .redaction import without_credentials
 
 
 def _ignore(_: object) -> None:
@@ -56,12 +57,12 @@ def quietly() -> Iterator[None]:
 
 
 def note(text: str) -> None:
-    current().info(text)
+    current().info(without_credentials(text))
 
 
 def warn(text: str) -> None:
     """Tell the user of something that may change how the result is read. Reports repeat it."""
-    monitor = current()
+    monitor, text = current(), without_credentials(text)
     if text not in monitor.warnings:
         monitor.warnings.append(text)
         monitor.warning(text)
@@ -93,7 +94,7 @@ def stage(start: float, end: float, label: str = "") -> Iterator[None]:
     monitor = current()
     low, high = monitor.span
     if label:
-        monitor.status(label)
+        monitor.status(without_credentials(label))
     with monitored(replace(monitor, span=(low + start * (high - low), low + end * (high - low)))):
         advance(0)
         yield

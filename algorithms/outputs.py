@@ -15,6 +15,7 @@ from typing import NamedTuple, Protocol
 from .errors import InputError
 from .scratch import scratch_folder
 from .sidecars import other_owner, sidecar_names, sidecars
+from .text import check_spelling
 
 # A map that is being drawn, or a virus scanner, holds a file for a moment: wait up to five seconds.
 _PAUSES, _PAUSE_SECONDS = 100, 0.05
@@ -81,6 +82,7 @@ class Outputs:
 
     def stage(self, path: str | Path) -> Path:
         """Check that `path` can be written, and return where to write it for now."""
+        check_spelling(path)
         target = Path(path).resolve()
         if target in self._taken or not {claimed.path for claimed in self._claimed}.isdisjoint(sidecar_names(target)):
             raise InputError(f"Two outputs would be written to {target}. Give each its own file name.")
@@ -192,6 +194,7 @@ class Outputs:
 
 def check_folder(path: str | Path) -> None:
     """Fail now if files could not be written into the folder later."""
+    check_spelling(path)
     with ExitStack() as cleanup:
         _scratch_for(Path(path).resolve(), cleanup)
 

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import os
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable, Sequence
 
 from .errors import InputError
+from .formulas import unescaped
 
 
 def natural_key(name: str) -> tuple[list[str], str]:
@@ -32,7 +35,7 @@ def find_name(wanted: str, available: Iterable[str]) -> str | None:
     names = list(available)
     if wanted in names:
         return wanted
-    close = [name for name in names if name.strip().casefold() == wanted.strip().casefold()]
+    close = [name for name in names if name.strip().casefold() == unescaped(wanted).strip().casefold()]
     return close[0] if len(close) == 1 else None
 
 
@@ -68,8 +71,29 @@ def percentages(entries: Iterable[str]) -> list[float]:
     return shares
 
 
+def file_names_are_unicode() -> bool:
+    """Return whether Python spells file names in UTF-8, as GDAL always does. If not, they agree only on ASCII."""
+    return sys.getfilesystemencoding() == "utf-8"
+
+
+def check_spelling(path: str | os.PathLike[str]) -> None:
+    """Refuse a path at which Python and GDAL would see two different files."""
+    if not (file_names_are_unicode() or os.path.abspath(path).isascii()):
+        raise InputError(
+            f"The path {path} cannot be used while the system spells file names in {sys.getfilesystemencoding()}. "
+            "Choose one with only English letters, or start QGIS in a UTF-8 locale."
+        )
+
+
+def _in_ascii(name: str) -> str:
+    """Accents are dropped, and other letters become their Unicode numbers."""
+    letters = (letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
+    return "".join(letter if letter.isascii() else f"u{ord(letter):04x}" for letter in letters)
+
+
 def file_stem(name: str) -> str:
     """A name that is safe as a file's on every system."""
+    name = name if file_names_are_unicode() else _in_ascii(name)
     plain = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name).strip(". ")[:60]
     stem = plain.encode()[:180].decode(errors="ignore").rstrip(". ") or "_"
     return re.sub(r"(?i)^(con|prn|aux|nul|(com|lpt)\d)(?=\.|$)", r"\1_", stem)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import inspect
+import traceback
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -19,6 +20,7 @@ from qgis.PyQt.QtGui import QIcon
 from ..algorithms import defaults
 from ..algorithms.errors import Cancelled, InputError
 from ..algorithms.monitor import Monitor, checkpoint, monitored
+from ..algorithms.redaction import without_credentials
 
 if TYPE_CHECKING:
     from .job import Job
@@ -119,7 +121,7 @@ class Algorithm(QgsProcessingAlgorithm):
             if definition.type() == "enum" and definition.allowMultiple() and isinstance(value, str):
                 value = [word.strip() for word in value.replace(";", ",").split(",")]
             if not definition.checkValueIsAcceptable(value, context):
-                return False, _unacceptable(definition, value)
+                return False, without_credentials(_unacceptable(definition, value))
         return True, ""
 
     def prepareAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> bool:
@@ -145,9 +147,14 @@ class Algorithm(QgsProcessingAlgorithm):
                 return self._run(context, feedback)
             except _USER_ERRORS as error:
                 self._failure = _explained(error)
+            except Exception:
+                # QGIS would log the traceback of an unforeseen error as it is.
+                if without_credentials(report := traceback.format_exc()) == report:
+                    raise
+                self._failure = report
             del self._job
             gc.collect()
-        raise QgsProcessingException(self._failure)
+        raise QgsProcessingException(without_credentials(self._failure))
 
     def _run(self, context: Any, feedback: Any) -> dict[str, Any]:
         monitor = Monitor()

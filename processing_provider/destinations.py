@@ -28,6 +28,8 @@ from ..algorithms.errors import InputError
 from ..algorithms.mapping.mapset import Maps
 from ..algorithms.monitor import Monitor, checkpoint, monitored
 from ..algorithms.outputs import Outputs, Place, WriteError, check_folder
+from ..algorithms.redaction import without_credentials
+from ..algorithms.text import check_spelling
 from .loaded_layers import LoadedLayers
 from .places import PROVIDER, default_table, is_database, place_of, split_destination
 from .rows import Rows
@@ -194,6 +196,7 @@ class Destinations:
         self.results[name] = target
         if PROVIDER.match(target):
             return
+        check_spelling(target)
         path = Path(target).resolve()
         if not is_database(path):
             self._scratch[name] = self.files.stage(path)
@@ -234,7 +237,7 @@ class Destinations:
 
     def _fill(self, name: str, target: str, rows: Rows) -> str:
         """Gives the new layer's identifier."""
-        shown = Path(self.results[name].partition("|")[0]).name
+        shown = Path(without_credentials(self.results[name]).partition("|")[0]).name
         try:
             sink, identifier = self._sink(name, target, rows)
         except QgsProcessingException as error:

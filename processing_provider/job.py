@@ -16,12 +16,14 @@ from ..algorithms.data.bands import RasterSource
 from ..algorithms.data.geodesy import WGS84, box_in_degrees
 from ..algorithms.errors import InputError
 from ..algorithms.outputs import Outputs
+from ..algorithms.redaction import bare_address, layer_name
 from ..algorithms.tasks import serial_blas, workers
+from ..algorithms.text import check_spelling
 from .destinations import Destinations
-from .layers import Features, raster_source, read_features, read_polygons, wkt
+from .layers import Features, extent_text, raster_source, read_features, read_polygons, wkt
 from .loaded_layers import LoadedLayers
 from .places import input_places
-from .script import as_script
+from .script import PRIVATE_PARAMETERS, as_script
 
 
 class Job:
@@ -42,8 +44,13 @@ class Job:
             elif kind in ("multilayer", "raster"):
                 self._take_rasters(name)
             elif kind == "file":
+                if not os.path.exists(self.text(name)):
+                    check_spelling(self.text(name))
                 self._input_uris.append(self.text(name))
-        self.script = as_script(algorithm, parameters, context, self._rasters) if self.has("SCRIPT") else ""
+        self.script = self.report_script = ""
+        if self.has("SCRIPT"):
+            self.script = as_script(algorithm, parameters, context, self._rasters)
+            self.report_script = as_script(algorithm, parameters, context, self._rasters, shared=True)
 
     @contextmanager
     def running(self, context: Any) -> Iterator[Destinations]:
@@ -152,7 +159,7 @@ class Job:
         shown = {}
         for definition in self._algorithm.parameterDefinitions():
             name, kind = definition.name(), definition.type()
-            if definition.isDestination():
+            if definition.isDestination() or name in PRIVATE_PARAMETERS:
                 continue
             if kind == "boolean":
                 value = "yes" if self.flag(name) else "no"
@@ -160,6 +167,8 @@ class Job:
                 value = f"{self.number(name):.10g}" if self.given(name) or definition.defaultValue() is not None else ""
             elif kind == "enum":
                 value = ", ".join(self.words(name)) if definition.allowMultiple() else self.word(name)
+            elif kind == "extent":
+                value = extent_text(self._algorithm, name, self._parameters.get(name), self._context)
             elif kind == "file":
                 value = Path(self.text(name)).name
             else:
@@ -188,6 +197,7 @@ class Job:
         plain = {name: value if isinstance(value, QgsProperty) else self._parameters[name]}
         layer = self._algorithm.parameterAsVectorLayer(plain, name, self._context)
         if layer is not None:
+            self._shown[name] = layer_name(layer.name(), layer.source())
             decoded = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
             self._input_uris.append(layer.source() if layer.providerType() == "ogr" else decoded.get("path") or "")
 
@@ -202,6 +212,10 @@ class Job:
         if isinstance(entry, (str, Path)) and os.path.isfile(entry):
             layer = QgsProcessingUtils.mapLayerFromString(str(entry), self._context, False)
             return [RasterSource(os.path.abspath(entry)) if layer is None else raster_source(layer)]
+        # QGIS would log the address, with its credentials, whenever GDAL misses a file beside it.
+        if isinstance(entry, str) and entry.startswith("/vsi") and ";/" not in entry and bare_address(entry) != entry:
+            layer = QgsProcessingUtils.mapLayerFromString(entry, self._context, False)
+            return [RasterSource(entry, Path(bare_address(entry)).stem) if layer is None else raster_source(layer)]
         layers = self._algorithm.parameterAsLayerList({name: entry}, name, self._context)
         if not layers and isinstance(entry, str) and ";" in entry:
             return [source for part in entry.split(";") if part for source in self._raster_sources(name, part)]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +14,7 @@ from qgis.core import (
     QgsCoordinateReferenceSystem,
     QgsFeature,
     QgsFeatureRequest,
+    QgsFields,
     QgsGeometry,
     QgsProcessingFeatureSource,
     QgsWkbTypes,
@@ -24,7 +26,9 @@ from ..algorithms.data.areas import Polygons
 from ..algorithms.data.bands import RasterSource
 from ..algorithms.data.table import Table
 from ..algorithms.errors import InputError
+from ..algorithms.formulas import unescaped
 from ..algorithms.monitor import checkpoint
+from ..algorithms.redaction import layer_name
 
 
 @dataclass(frozen=True)
@@ -42,15 +46,26 @@ def wkt(crs: Any) -> str:
     return crs.toWkt(QgsCoordinateReferenceSystem.WktVariant.WKT_PREFERRED_GDAL) if crs.isValid() else ""
 
 
+def extent_text(algorithm: Any, name: str, value: Any, context: Any) -> str:
+    """Return an extent as coordinates, also if it was given as a layer or its path."""
+    box = algorithm.parameterAsExtent({name: value}, name, context)
+    if box.isNull():
+        return ""
+    crs = algorithm.parameterAsExtentCrs({name: value}, name, context)
+    sides = ",".join(map(repr, (box.xMinimum(), box.xMaximum(), box.yMinimum(), box.yMaximum())))
+    return f"{sides} [{crs.authid() or f'WKT:{wkt(crs)}'}]" if crs.isValid() else sides
+
+
 def raster_source(layer: Any) -> RasterSource:
+    name = layer_name(layer.name(), layer.source())
     if layer.providerType() != "gdal":
-        raise InputError(f"“{layer.name()}” is not a raster file. Export it as a GeoTIFF, and use that.")
+        raise InputError(f"“{name}” is not a raster file. Export it as a GeoTIFF, and use that.")
     ranges = tuple(
         (band, -math.inf if math.isnan(span.min()) else span.min(), math.inf if math.isnan(span.max()) else span.max())
         for band in range(1, layer.bandCount() + 1)
         for span in layer.dataProvider().userNoDataValues(band)
     )
-    return RasterSource(layer.source(), layer.name(), wkt(layer.crs()), ranges)
+    return RasterSource(layer.source(), name, wkt(layer.crs()), ranges)
 
 
 def read_features(source: Any, points_only: bool) -> Features:
@@ -85,13 +100,11 @@ def read_features(source: Any, points_only: bool) -> Features:
             x.append(point.x() if point else math.nan)
             y.append(point.y() if point else math.nan)
     frame = _frame(source, attributes)
-    crs = wkt(source.sourceCrs())
+    crs, fields = wkt(source.sourceCrs()), renamed(source.fields(), unescaped)
     if shape == QgsWkbTypes.GeometryType.NullGeometry:
-        return Features(Table.from_columns(frame, crs), features, attributes, source.fields(), kind)
+        return Features(Table.from_columns(frame, crs), features, attributes, fields, kind)
     table = Table(frame, np.array(x, float), np.array(y, float), crs)
-    return Features(
-        table, features, attributes, source.fields(), QgsWkbTypes.singleType(kind) if plain_points else kind
-    )
+    return Features(table, features, attributes, fields, QgsWkbTypes.singleType(kind) if plain_points else kind)
 
 
 def read_polygons(source: Any) -> Polygons:
@@ -101,9 +114,25 @@ def read_polygons(source: Any) -> Polygons:
     return Polygons(wkb, wkt(source.sourceCrs()), _frame(source, [feature.attributes() for feature in features]))
 
 
+def renamed(fields: Any, rename: Callable[[str], str]) -> Any:
+    """Return a copy of the fields under new names. One whose new name is taken keeps its own."""
+    result = QgsFields()
+    for field in fields.toList():
+        if (name := rename(field.name())) not in fields.names():
+            field.setName(name)
+        result.append(field)
+    return result
+
+
 def _frame(source: Any, rows: list[list[Any]]) -> pd.DataFrame:
-    names = source.fields().names()
-    return pd.DataFrame({name: _column(cells) for name, cells in zip(names, zip(*rows))}, range(len(rows)), names)
+    """Text that was escaped for a spreadsheet is restored, in `rows` too."""
+    names = renamed(source.fields(), unescaped).names()
+    columns = {name: _column(cells) for name, cells in zip(names, zip(*rows))}
+    for at, column in enumerate(columns.values()):
+        for row, cell in enumerate(column if column.dtype == object else ()):
+            if type(cell) is str and cell[:1] == "'":
+                column[row] = rows[row][at] = unescaped(cell)
+    return pd.DataFrame(columns, range(len(rows)), names)
 
 
 def _iterate(source: Any) -> Any:

@@ -26,8 +26,9 @@ from ..algorithms.data.delimited import unique_names
 from ..algorithms.data.roles import ROLES_FIELD, Roles
 from ..algorithms.data.table import Table
 from ..algorithms.errors import InputError
+from ..algorithms.formulas import escaped
 from ..algorithms.monitor import note
-from .layers import Features
+from .layers import Features, renamed
 
 if Qgis.QGIS_VERSION_INT >= 33800:
     _TYPES = QtCore.QMetaType.Type.Double, QtCore.QMetaType.Type.LongLong, QtCore.QMetaType.Type.QString
@@ -35,6 +36,8 @@ else:
     _TYPES = QtCore.QVariant.Double, QtCore.QVariant.LongLong, QtCore.QVariant.String
 _REAL, _INTEGER, _TEXT = _TYPES
 _BATCH = 4096
+# An Excel file marks each cell as text, so it needs no apostrophe.
+_RUNS_FORMULAS = (".csv", ".tsv", ".psv", ".ods")
 _NO_GEOMETRY = (".csv", ".xlsx", ".ods")
 
 
@@ -62,7 +65,7 @@ class Rows:
         self._columns = columns.rename(columns=lambda name: f"{name}_old" if name.lower() == "fid" else name)
         self._points, self._source = points, source
         self._picks = np.arange(len(columns)) if picks is None else picks
-        self.fields = QgsFields()
+        self.fields, self._escape = QgsFields(), False
         self._carried = self._carry_fields(source, replace) if source else []
         for name, column in self._columns.items():
             self.fields.append(QgsField(name, {"f": _REAL, "i": _INTEGER, "b": _INTEGER}.get(column.dtype.kind, _TEXT)))
@@ -84,6 +87,8 @@ class Rows:
                 self._columns = self._columns.assign(x=placed.x, y=placed.y)
                 self.fields.append(QgsField("x", _REAL))
                 self.fields.append(QgsField("y", _REAL))
+        if suffix in _RUNS_FORMULAS:
+            self._escape, self.fields = True, renamed(self.fields, escaped)
         if suffix in (".shp", ".dbf") and ROLES_FIELD in self._columns:
             record = self._columns[ROLES_FIELD].iloc[0]
             if len(record.encode()) > 254 or any(len(name.encode()) > 10 for name in self._columns):
@@ -95,7 +100,7 @@ class Rows:
             new = list(zip(*(_cells(column) for _, column in self._columns.iloc[part].items()))) or repeat(())
             features = self._features(part)
             for feature, carried, cells in zip(features, self._carried_cells(part), new):
-                feature.setAttributes([*carried, *cells])
+                feature.setAttributes([*map(escaped, (*carried, *cells))] if self._escape else [*carried, *cells])
             yield features
 
     def _features(self, part: slice) -> list[QgsFeature]:

@@ -1,6 +1,8 @@
 """Runs of any algorithm with all its outputs in one folder, and what they leave there."""
 
+import base64
 import re
+import zipfile
 from pathlib import Path
 
 from osgeo import gdal, ogr
@@ -41,6 +43,17 @@ def snapshot(folder):
         for path in folder.rglob("*")
         if path.name != ".lock"
     }
+
+
+def readable_parts(folder):
+    """Each file's name and bytes, and those of the members of a zip and of the drawings in a page."""
+    for name, content in snapshot(folder).items():
+        yield name, content or b""
+        if content and zipfile.is_zipfile(folder / name):
+            with zipfile.ZipFile(folder / name) as archive:
+                yield from ((name, archive.read(member)) for member in archive.namelist())
+        for drawing in re.findall(rb"svg\+xml;base64,([\w+/=]+)", content or b""):
+            yield name, base64.b64decode(drawing)
 
 
 def contents(folder):

@@ -73,6 +73,10 @@ def virtual_samples(*arguments, **keywords):
     return read_samples(virtual_table(*arguments, **keywords), categorical=["kind"])
 
 
+def script_in(report):
+    return html.unescape(re.search(r"(?s)<pre>(import .*?)</pre>", Path(report).read_text(encoding="utf-8"))[1])
+
+
 def text_of(report):
     """What a reader sees of a report."""
     body = Path(report).read_text(encoding="utf-8").split("<body>")[1]

@@ -7,6 +7,7 @@ from typing import Any
 
 from qgis.core import QgsProject, QgsRasterLayer
 
+from ..algorithms.redaction import without_credentials
 from .study import LIMITED, Study
 
 RASTER_SUFFIXES = (".tif", ".tiff", ".asc", ".bil", ".img", ".grd", ".nc", ".vrt", ".sdat", ".rst", ".flt")
@@ -66,8 +67,11 @@ def band(path: str, number: int, name: str, like: str = "") -> QgsRasterLayer:
     """One band of a file as a layer, with the CRS and nodata that are set on the project's layer `like`."""
     options = QgsRasterLayer.LayerOptions(loadDefaultStyle=False)
     options.skipCrsValidation = True
-    layer = QgsRasterLayer(f"vrt://{path}?bands={number}", name, "gdal", options)
     original = QgsProject.instance().mapLayer(like)
+    # A stored path has no credentials, so they come from the project's layer.
+    if original is not None and without_credentials(original.source()) == path:
+        path = original.source()
+    layer = QgsRasterLayer(f"vrt://{path}?bands={number}", name, "gdal", options)
     if original is not None and layer.isValid():
         layer.setCrs(original.crs())
         layer.dataProvider().setUserNoDataValue(1, original.dataProvider().userNoDataValues(number))

@@ -17,6 +17,7 @@ from osgeo import gdal
 
 from .. import defaults
 from ..errors import InputError
+from ..formulas import unescaped_table
 from ..monitor import checkpoint, note
 from ..text import listing
 from .delimited import HEADER_WITHIN, IsHeader, NoHeader, decoded, find_header, frame_of, read_delimited
@@ -27,6 +28,10 @@ _HEADER_OPTIONS = ("OGR_XLSX_HEADERS", "OGR_XLS_HEADERS", "OGR_ODS_HEADERS")
 
 def read_table(path: Path, is_header: IsHeader) -> pd.DataFrame:
     """The cells under the header as text, indexed by line number."""
+    return unescaped_table(_cells(path, is_header))
+
+
+def _cells(path: Path, is_header: IsHeader) -> pd.DataFrame:
     suffix = path.suffix.lower()
     try:
         _check_size(path.stat().st_size, path)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ..errors import InputError
+from ..redaction import without_credentials
 
 ROLES_FIELD = "redstart"
 RESPONSE_FIELD = "presence"
@@ -62,7 +63,8 @@ class Roles:
         )
 
     def text(self) -> str:
-        entry = {key: value for key, value in vars(self).items() if value}
+        stored = {**vars(self), "transform": without_credentials(self.transform)}
+        entry = {key: value for key, value in stored.items() if value}
         return _PREFIX + json.dumps(entry, ensure_ascii=False, separators=(",", ":"))
 
 

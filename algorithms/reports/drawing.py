@@ -16,6 +16,8 @@ from matplotlib.figure import Figure
 
 from ..mapping.palette import CLASS_COLOURS
 from ..monitor import checkpoint
+from ..redaction import shareable
+from .fonts import fallback_families
 
 INK, ACCENT, BLUE, GREY = "#22272e", "#c8501e", "#2a6f97", "#a9b0b8"
 SAFE_COLOURS = CLASS_COLOURS[:8]
@@ -87,6 +89,10 @@ def embedded(draw: Callable[..., Figure]) -> Callable[..., Picture]:
         defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
         with _lock, matplotlib.rc_context({**defaults, **_STYLE}):
             figure = draw(*arguments)
+            if families := fallback_families(figure):
+                # A text takes its fonts when it is made.
+                matplotlib.rcParams["font.family"] = ["sans-serif", *families]
+                figure = draw(*arguments)
             figure.savefig(svg, format="svg", dpi=150, metadata=dict.fromkeys(_METADATA))
             if _printing.get():
                 # The layout is settled, and finding it again would double the time.
@@ -106,7 +112,7 @@ def data_address(kind: str, content: bytes) -> str:
 
 def short(name: object, most: int = 28) -> str:
     """A name that fits beside an axis. Long names often differ only at the end, so the middle goes."""
-    text = "".join(letter for letter in str(name) if letter >= " ")
+    text = "".join(letter for letter in shareable(str(name)) if letter >= " ")
     return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-most // 2 :]}"
 
 

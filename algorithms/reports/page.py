@@ -1,21 +1,36 @@
-"""Reports as single HTML files. Templates escape everything, so users' text stays text."""
+"""Reports as single HTML files. Templates escape everything, so users' text stays text.
+
+A report is made to be sent, so every value that a template shows loses its credentials and local folders.
+"""
 
 from __future__ import annotations
 
 import math
 import re
 from collections.abc import Mapping
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..monitor import current
+from ..redaction import shareable
 from ..text import count, listing
+
+
+def _shown(value: object) -> object:
+    """Markup comes from our own templates, and a data address is a figure."""
+    if isinstance(value, PurePath):
+        return value.name
+    if isinstance(value, str) and not hasattr(value, "__html__") and not value.startswith("data:image/"):
+        return shareable(value)
+    return value
+
 
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
+    finalize=_shown,
     undefined=StrictUndefined,
     lstrip_blocks=True,
 )

@@ -25,6 +25,7 @@ from ..data.stack import RasterStack
 from ..data.table import Table
 from ..errors import InputError
 from ..monitor import checkpoint, current, monitored, quietly, stage, warn
+from ..redaction import without_credentials
 from ..selection.correlation import correlations
 from ..text import count, listing, match_names
 from .sampling import report_gaps, require_enough_records, samples_of
@@ -139,7 +140,8 @@ def _checked_stack(
         bands = open_bands(sources)
     for band in bands:
         place, own_name = origins[band.source, band.number]
-        where = {"source": place, "path": band.source.path, "band": band.number, "renamed": band.name != own_name}
+        path = without_credentials(band.source.path)
+        where = {"source": place, "path": path, "band": band.number, "renamed": band.name != own_name}
         check.predictors.append({"name": band.name, **where, "legend": band.has_legend, "suspect": False})
     names = [band.name for band in bands]
     left_out = match_names(excluded, names, "predictor to leave out", "predictors")

@@ -90,7 +90,7 @@ class ModelSpecies(Algorithm):
         with stage(0, 0.85):
             result = model_species(source.table, stack, map_path, settings)
         with stage(0.85, 1, "Writing the report"):
-            pictures = species_report(job.out.file("REPORT"), result, map_path, job.settings(), job.script)
+            pictures = species_report(job.out.file("REPORT"), result, map_path, job.settings(), job.report_script)
         for name, picture in pictures.items() if job.out.wanted("FIGURES") else ():
             job.out.file_in("FIGURES", f"{name}.svg").write_bytes(picture.svg)
             job.out.file_in("FIGURES", f"{name}.png").write_bytes(picture.png)

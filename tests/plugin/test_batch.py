@@ -16,6 +16,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from osgeo import gdal
+from outcomes import readable_parts
 from qgis.core import QgsProcessingException, QgsRasterLayer
 from support import ROOT, Feedback, cells, raster, rows_of, text_of
 
@@ -207,6 +208,8 @@ def test_a_cluster_gives_the_same_results_and_survives_a_lost_worker(run, inputs
         feedback.progressChanged.connect(lambda percent: percent > 12 and os.killpg(doomed.pid, signal.SIGKILL))
         assert_same(run("modelmanyspecies", feedback, **inputs, OUTPUT=tmp_path, SCHEDULER=address), whole)
         assert "2 workers" in feedback.text and len(scheduler.nthreads()) == 1
+        place = address.partition("//")[2]
+        assert place not in feedback.text and not any(place.encode() in part for _, part in readable_parts(tmp_path))
 
 
 def test_a_worker_of_another_version_or_none_is_refused(run, inputs, scheduler, tmp_path, monkeypatch):
@@ -229,7 +232,7 @@ def test_a_scheduler_that_does_not_answer_is_named(run, inputs, tmp_path, monkey
     monkeypatch.setattr("redstart.algorithms.cluster._ANSWER_SECONDS", 0.5)
     with (
         socket.create_server(("127.0.0.1", 0)) as silent,
-        pytest.raises(QgsProcessingException, match="No Dask scheduler answers"),
+        pytest.raises(QgsProcessingException, match="No Dask scheduler answers at that address"),
     ):
         run(
             "modelmanyspecies",

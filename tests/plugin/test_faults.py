@@ -16,7 +16,7 @@ import pytest
 from driving import until
 from every_algorithm import ROWS, copy_of, files_of, make_inputs, make_site, parameters
 from osgeo import gdal
-from outcomes import contents, destinations, in_any_order, refusal, snapshot
+from outcomes import contents, destinations, in_any_order, readable_parts, refusal, snapshot
 from qgis.core import QgsApplication, QgsProcessingAlgRunnerTask, QgsProcessingContext
 from support import Feedback, rows_of
 
@@ -114,6 +114,13 @@ def attempt(run, inputs, sound, tmp_path):
 
 def test_every_algorithm_has_a_row():
     assert sorted(ROWS) == sorted(kind.__name__.lower() for kind in ALGORITHMS)
+
+
+@every
+def test_what_is_made_to_be_sent_names_no_folder(sound, inputs, name):
+    for file, content in readable_parts(sound(name).folder):
+        if file.endswith((".html", ".redstart", ".recommender", ".tif", "receipt.json")):
+            assert inputs.parent.name.encode() not in content and inputs.name.encode() + b"/" not in content, file
 
 
 @every

@@ -21,7 +21,7 @@ LEVELS = [
 LEVEL = {part: level for level, parts in enumerate(LEVELS) for part in parts}
 FILES = [path for name in ("algorithms", "processing_provider", "ui") for path in sorted((ROOT / name).rglob("*.py"))]
 # The panel holds no science, so it takes from it only words, colours, errors and progress.
-LIGHT = {"defaults", "errors", "monitor", "text", "learners", "selection", "mapping.palette"}
+LIGHT = {"defaults", "errors", "monitor", "redaction", "text", "learners", "selection", "mapping.palette"}
 
 
 def level(parts):
