@@ -64,6 +64,7 @@ def model_species(
     selection: str = "forward",
     max_predictors: int | None = None,
     background: BackgroundSettings | None = None,
+    sensitive: bool = False,
     seed: int = defaults.SEED,
     threads: int = 0,
 ) -> Result:
@@ -81,7 +82,9 @@ def model_species(
     chosen = make_learner(learner, seed=seed)
     selector = make_selector(selection, max_predictors=max_predictors, learner=chosen, seed=seed)
     background = background or BackgroundSettings()
-    settings = workflow.SpeciesSettings(Procedure(selector, chosen), background, species=species, seed=seed)
+    settings = workflow.SpeciesSettings(
+        Procedure(selector, chosen), background, species=species, seed=seed, sensitive=sensitive
+    )
     paths = [folder / name for name in ("suitability.tif", "report.html", "model.redstart")]
     monitor = Monitor(info=_log.info, warning=_log.warning, status=_log.info)
     with monitored(monitor), Outputs(files) as outputs, serial_blas(), workers(threads):

@@ -18,7 +18,7 @@ from redstart.algorithms.evaluation.metrics import auc
 from redstart.algorithms.learners import make_learner
 from redstart.algorithms.selection import make_selector
 from redstart.algorithms.tasks import serial_blas, workers
-from redstart.algorithms.workflows.modelling import select_and_score, train_model
+from redstart.algorithms.workflows.modelling import select_and_score
 
 
 def each(job, items):
@@ -55,7 +55,7 @@ def _surveyed(species):
     sites, there = species.survey()
 
     def score(samples):
-        return auc(there, train_model(samples, make_learner("ensemble"), 0).learner.suitability(sites))
+        return auc(there, make_learner("ensemble").fit(samples.X, samples.y).suitability(sites))
 
     samples = _samples(species.training("target"))
     procedure, half = Procedure(make_selector("forward"), make_learner("ensemble")), len(samples.names) // 2

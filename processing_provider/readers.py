@@ -84,6 +84,7 @@ def species_settings(job: Job, predictors: RasterStack) -> SpeciesSettings:
         extent=job.extent("EXTENT", predictors.grid.crs),
         seed=job.integer("SEED"),
         resamples=job.integer("RESAMPLES"),
+        sensitive=job.flag("SENSITIVE"),
     )
 
 

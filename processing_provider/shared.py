@@ -40,6 +40,16 @@ def species() -> Any:
     )
 
 
+def sensitive() -> Any:
+    return declare.flag(
+        "SENSITIVE",
+        "Sensitive species",
+        "Keeps the records, all maps and all coordinates out of reports, and coordinates out of the model file. "
+        "The suitability map and the tables still show where the species lives.",
+        False,
+    )
+
+
 def seed() -> Any:
     return declare.integer("SEED", "Random seed", "The same inputs and seed give the same result.", defaults.SEED, 0)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -34,6 +34,15 @@ class Curve:
     mean: np.ndarray
     by_fold: np.ndarray
     at_presences: np.ndarray
+
+    def ticks(self, most: int) -> np.ndarray:
+        """Return up to `most` quantiles of the presences, within the range that is drawn."""
+        count = min(len(self.at_presences), most)
+        ticks = np.quantile(self.at_presences, np.linspace(0, 1, count)) if count else self.at_presences
+        return ticks[(ticks >= self.x[0]) & (ticks <= self.x[-1])]
+
+    def without_records(self) -> Curve:
+        return replace(self, at_presences=self.at_presences[:0])
 
 
 @dataclass(frozen=True)
@@ -96,7 +105,7 @@ def group_drops(learner: Learner, samples: Samples, groups: Sequence[Sequence[st
 
 
 def response_curves(learner: Learner, models: Sequence[Learner], samples: Samples, seed: int) -> list[Curve]:
-    predictors, base = learner.predictors_, _some_presences(samples, seed)
+    predictors, base = [_without_extremes(p, samples) for p in learner.predictors_], _some_presences(samples, seed)
     grids = [np.array(p.levels or np.linspace(p.low, p.high, _CURVE_POINTS)) for p in predictors]
     by_model = run_tasks(
         lambda model: _mean_responses(model, base, [{at: x} for at, x in enumerate(grids)]), [learner, *models]
@@ -113,13 +122,24 @@ def response_surfaces(learner: Learner, pairs: Sequence[Sequence[str]], samples:
 
     def surface(pair: Sequence[str]) -> Surface:
         places = [names.index(name) for name in pair]
-        predictors = [learner.predictors_[at] for at in places]
+        predictors = [_without_extremes(learner.predictors_[at], samples) for at in places]
         axes = [np.array(p.levels or np.linspace(p.low, p.high, _SURFACE_POINTS)) for p in predictors]
         grids = np.meshgrid(*axes)
         mean = _mean_responses(learner, base, [{at: grid.ravel() for at, grid in zip(places, grids)}])[0]
         return Surface(predictors, mean.reshape(grids[0].shape), encode(samples.X[samples.y == 1], predictors))
 
     return list(run_tasks(surface, pairs))
+
+
+def _without_extremes(predictor: Predictor, samples: Samples) -> Predictor:
+    """Return the predictor with the range to draw: all of it, unless outliers would squeeze the rows into a corner."""
+    if predictor.levels:
+        return predictor
+    values = samples.X[predictor.name].to_numpy()
+    ends = np.append(np.quantile(values, [0.01, 0.99]), np.quantile(values[samples.y == 1], [0.05, 0.95]))
+    low, high = ends.min(), ends.max()
+    squeezed = 0 < high - low < (predictor.high - predictor.low) / 4
+    return replace(predictor, low=float(low), high=float(high)) if squeezed else predictor
 
 
 def _some_presences(samples: Samples, seed: int) -> pd.DataFrame:

@@ -30,7 +30,7 @@ class Shap:
 
 def explain_rows(model: Model, values: np.ndarray, seed: int, link: bool = True) -> Shap:
     """Of encoded rows, on the scale on which the model's terms add up or, without `link`, on that of suitability."""
-    learner, zeros = model.learner, model.training
+    learner = model.learner
     if learner is not model.core:
         learner, values = model.core, learner.core_values(values)
     if link and isinstance(learner, LightGbm):
@@ -38,9 +38,9 @@ def explain_rows(model: Model, values: np.ndarray, seed: int, link: bool = True)
             *parts, baseline = learner.contributions(values)
             return Shap(np.array(parts), float(baseline[0]), learner.link_name, "LightGBM's own TreeSHAP")
     exact = link and isinstance(learner, MaxEnt)
-    reference = zeros.reference(100 if exact else int(np.clip(_PREDICTIONS // (2 * values.size), 10, 100)), seed)
+    reference = model.reference(100 if exact else int(np.clip(_PREDICTIONS // (2 * values.size), 10, 100)), seed)
     predict, scale = (learner.link, learner.link_name) if link else (learner.predict_encoded, "suitability")
-    method = f"{'exact' if exact else 'sampled'}, against {reference.shape[1]} background rows"
+    method = f"{'exact' if exact else 'sampled'}, against {reference.shape[1]} reference rows"
     return Shap(shap_values(predict, values, reference, seed), float(predict(reference).mean()), scale, method)
 
 

@@ -11,8 +11,6 @@ from sklearn.base import clone
 
 from ..data.folds import splits
 from ..data.samples import Samples
-from ..learners.maxent import MaxEnt
-from ..learners.predictors import encode
 from ..monitor import stage
 from ..selection.base import Selector
 from ..selection.correlation import quick_correlations
@@ -102,14 +100,11 @@ def find_stand_ins(kept: Sequence[str], samples: Samples) -> dict[str, list[str]
     gains, presences = Gains(samples), samples.X[samples.y == 1]
     best = gains.fit(kept, Subset())
 
-    def densities(subset: Subset) -> np.ndarray:
-        model = subset.model or MaxEnt()
-        return model.log_density(encode(presences, model.predictors_))
-
-    own = densities(best)
+    own = gains.log_densities([best], presences)[0]
 
     def as_good(pair: tuple[str, str]) -> bool:
-        loss = own - densities(gains.fit([pair[0] if name == pair[1] else name for name in kept], best))
+        swapped = gains.fit([pair[0] if name == pair[1] else name for name in kept], best)
+        loss = own - gains.log_densities([swapped], presences)[0]
         return bool(loss.mean() <= max(loss.std() / np.sqrt(len(loss)), _NEGLIGIBLE * best.gain, 1e-6))
 
     found: dict[str, list[str]] = {}
@@ -129,10 +124,10 @@ def _size_curve(selector: ForwardSelector, samples: Samples, evaluation: Evaluat
 
     def held_out(at: int) -> np.ndarray:
         train, unseen, own = samples.take(folds[at][0]), samples.X.iloc[folds[at][1]], evaluation.fits[at].selector
-        path = sets_by_size(own, train, max(sizes[:-1], default=1))  # type: ignore[arg-type]
-        path[total] = Gains(train).fit(train.names, path[max(path)])
-        models = [path[max(known for known in path if known <= size)].model or MaxEnt() for size in sizes]
-        return np.array([model.log_density(encode(unseen, model.predictors_)) for model in models])
+        gains = Gains(train)
+        path = sets_by_size(own, train, gains, max(sizes[:-1], default=1))  # type: ignore[arg-type]
+        path[total] = gains.fit(train.names, path[max(path)])
+        return gains.log_densities([path[max(known for known in path if known <= size)] for size in sizes], unseen)
 
     scores = np.empty((len(sizes), len(samples)))
     for part, (_, test) in zip(run_tasks(held_out, range(len(folds))), folds):

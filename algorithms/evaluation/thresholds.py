@@ -8,17 +8,18 @@ import pandas as pd
 from ..data.samples import Samples
 from ..learners.base import Learner
 from ..learners.model import Model
+from ..learners.training_rows import TrainingRows
 from ..monitor import note
 from . import metrics
 from .crossvalidation import held_out_scores, refit_in_folds
 
 
 def threshold_of(model: Model, rule: str) -> float:
-    """A model that was merely trained is first cross-validated on the rows that it carries."""
-    if rule in model.thresholds:
+    """Return the rule's threshold. A model of format 1 that lacks it is cross-validated on the rows that it holds."""
+    if rule in model.thresholds or not isinstance(model.training, TrainingRows):
         return model.thresholds[rule]
     note("Refitting the model in folds, to take its threshold from held-out predictions.")
-    samples = model.training.samples(model.core.predictors_)
+    samples = model.training.samples()
     scores = held_out_scores(refit_in_folds(model.core, samples), samples)
     return metrics.thresholds(samples.y, on_final_scale(model.core, samples, scores))[rule]
 

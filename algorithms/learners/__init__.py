@@ -22,12 +22,14 @@ LEARNERS = {
     "glm": ("glm", "Glm", "generalised linear model", "GLM"),
     "network": ("network", "Network", "neural network", "NN"),
 }
+# Learners that model files hold, but that users do not choose: module and class.
+_PARTS = {"reduced": ("reduced", "Reduced"), "robust_maxent": ("normal_scores", "RobustMaxEnt")}
 
 
 def learner_class(word: str) -> type[Learner]:
-    if word not in LEARNERS and word != "reduced":
+    if word not in LEARNERS and word not in _PARTS:
         raise InputError(f"There is no learner “{word}”. Choose one of {', '.join(LEARNERS)}.")
-    module, name = LEARNERS.get(word, ("reduced", "Reduced"))[:2]
+    module, name = _PARTS.get(word) or LEARNERS[word][:2]
     return getattr(import_module(f".{module}", __name__), name)
 
 

@@ -69,6 +69,10 @@ class Learner(ClassifierMixin, BaseEstimator):
         self._prepare(self.arrays_)
         return self
 
+    def without_rows(self, values: np.ndarray) -> Learner:
+        """Return a learner that predicts alike, and whose arrays hold none of these encoded training rows."""
+        return self
+
     def predict_encoded(self, values: np.ndarray) -> np.ndarray:
         if self.costly and values.shape[1] > 2000:
             # Whole-number climate, classes and cells beyond the training range often repeat.

@@ -11,12 +11,13 @@ from . import learner_class
 from .base import Arrays, Learner, under
 from .boosting import Boosted
 from .forest import Forest
-from .maxent import MaxEnt
+from .normal_scores import RobustMaxEnt
 
 
 class Ensemble(Learner):
     """MaxEnt at 1 and 2.5 times `regularization`, a down-sampled forest, extra trees and boosted trees.
 
+    Every member goes by the order of a predictor's values, so outliers and skew do no harm.
     A fitted ensemble lists its members and their shares in its own arrays, so a saved one stays
     whole when the recipe changes.
     """
@@ -40,8 +41,8 @@ class Ensemble(Learner):
 
     def _recipe(self) -> list[tuple[Learner, float]]:
         return [
-            (MaxEnt(self.features, self.regularization, self.add_presences), 0.2),
-            (MaxEnt(self.features, 2.5 * self.regularization, self.add_presences), 0.2),
+            (RobustMaxEnt(self.features, self.regularization, self.add_presences), 0.2),
+            (RobustMaxEnt(self.features, 2.5 * self.regularization, self.add_presences), 0.2),
             (Forest(self.trees, leaf=8, seed=self.seed), 0.2),
             (Forest(self.trees, extra=True, seed=self.seed + 1), 0.2),
             (Boosted(self.trees // 2 + 1, 10 / max(self.trees, 40), self.seed), 0.2),

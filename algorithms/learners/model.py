@@ -13,17 +13,19 @@ from ..text import find_name, listing
 from .base import Learner
 from .predictors import UNSEEN, Predictor
 from .training import Training
+from .training_rows import TrainingRows
 
 
 @dataclass
 class Model:
-    """`training` is in the terms of `core`."""
+    """`training` and `fold_models`, which are its refits in the folds, are in the terms of `core`."""
 
     learner: Learner
-    training: Training
+    training: Training | TrainingRows
     thresholds: dict[str, float] = field(default_factory=dict)
     scores: dict[str, Any] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
+    fold_models: list[Learner] = field(default_factory=list)
 
     @property
     def predictors(self) -> list[Predictor]:
@@ -37,6 +39,15 @@ class Model:
     def core(self) -> Learner:
         """The learner itself or, for a model of components, the one that takes the components."""
         return self.learner.core
+
+    def reference(self, rows: int, seed: int = 0) -> np.ndarray:
+        """Return values of the core's predictors that stand for the study area."""
+        return self.training.reference(self.core.predictors_, rows, seed)
+
+    def was_fitted_to(self, suitability: np.ndarray) -> bool:
+        """Whether presences with these predictions are, by their number and mean, the model's training presences."""
+        same_number = len(suitability) == self.settings.get("presences")
+        return same_number and bool(np.isclose(suitability.mean(), self.settings.get("mean_at_presences", -1), 1e-5, 0))
 
     def match(self, available: Iterable[str], kind: str) -> list[str]:
         return match_predictors(self.predictors, available, kind, "The model")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from .. import defaults
 from . import learner_class
@@ -14,8 +15,9 @@ from .base import Learner, under
 from .model import Model
 from .predictors import Predictor
 from .training import Training
+from .training_rows import TrainingRows
 
-VERSION = 1
+VERSION = 2
 # Settings are counts up to 100,000 or positive numbers, apart from these.
 _RANGES = {
     "seed": (0, 2**32 - 1),
@@ -28,30 +30,55 @@ _LARGEST = 1e100
 
 
 def save_model(model: Model, path: str | Path) -> None:
+    """Write a newly trained model, in the newest format."""
     description = {
         "learner": model.learner.word,
         "learner_settings": model.learner.get_params(),
-        "predictors": [predictor.description() for predictor in model.predictors],
+        "predictors": _described(model.learner),
         "thresholds": model.thresholds,
         "scores": model.scores,
         "settings": model.settings,
+        "fold_models": list(map(_described, model.fold_models)),
     }
-    training = {f"training/{key}": array for key, array in vars(model.training).items()}
-    write_archive(path, "model", VERSION, description, {**model.learner.arrays_, **training})
+    arrays = {**model.learner.arrays_, **{f"training/{key}": array for key, array in vars(model.training).items()}}
+    for number, fold_model in enumerate(model.fold_models):
+        arrays.update({f"folds/{number}/{key}": array for key, array in fold_model.arrays_.items()})
+    write_archive(path, "model", VERSION, description, arrays)
 
 
 def load_model(path: str | Path) -> Model:
     return read_archive(path, "model", VERSION, _rebuild)
 
 
+def _described(learner: Learner) -> list[dict[str, Any]]:
+    return [predictor.description() for predictor in learner.predictors_]
+
+
+def _restored(learner: Learner, predictors: list[dict[str, Any]], arrays: dict[str, np.ndarray]) -> Learner:
+    _check_learner(learner.restore(list(map(Predictor.described, predictors)), arrays))
+    return learner
+
+
 def _rebuild(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
-    predictors = [Predictor.described(entry) for entry in description["predictors"]]
-    own = {key: array for key, array in arrays.items() if not key.startswith("training/")}
-    learner = learner_class(description["learner"])(**description["learner_settings"]).restore(predictors, own)
-    _check_learner(learner)
-    training = Training.restored(under("training", arrays), learner.core.predictors_)
+    own = {key: array for key, array in arrays.items() if not key.startswith(("training/", "folds/"))}
+    blank = learner_class(description["learner"])(**description["learner_settings"])
+    learner = _restored(blank, description["predictors"], own)
+    core, has_rows = learner.core, description["version"] == 1
+    training = (TrainingRows if has_rows else Training).restored(under("training", arrays), core.predictors_)
+    fold_models = [
+        _restored(clone(core), predictors, under(str(number), under("folds", arrays)))
+        for number, predictors in enumerate([] if has_rows else description["fold_models"])
+    ]
+    kinds = [[(p.name, bool(p.levels)) for p in model.predictors_] for model in (core, *fold_models)]
+    if kinds.count(kinds[0]) < len(kinds):
+        raise ValueError("the models of its folds have other predictors")
     thresholds = {str(rule): float(value) for rule, value in description["thresholds"].items()}
-    return Model(learner, training, thresholds, dict(description["scores"]), dict(description["settings"]))
+    if not has_rows and set(defaults.THRESHOLD_RULES) - set(thresholds):
+        raise ValueError("it lacks a threshold")
+    settings = dict(description["settings"])
+    if "mean_at_presences" in settings:
+        settings["mean_at_presences"] = float(settings["mean_at_presences"])
+    return Model(learner, training, thresholds, dict(description["scores"]), settings, fold_models)
 
 
 def _check_learner(learner: Learner) -> None:

@@ -84,6 +84,15 @@ def encode(frame: pd.DataFrame, predictors: Sequence[Predictor]) -> np.ndarray:
     return values
 
 
+def decode(values: np.ndarray, predictors: Sequence[Predictor]) -> pd.DataFrame:
+    """Return the table that `encode` turns into these values."""
+    columns = {
+        p.name: pd.Categorical.from_codes(row.astype(int), list(p.levels)) if p.levels else row
+        for p, row in zip(predictors, values)
+    }
+    return pd.DataFrame(columns)
+
+
 def encode_cells(values: np.ndarray, predictors: Sequence[Predictor]) -> np.ndarray:
     """Turn the class codes of raster values into positions among the levels, in place."""
     for row, predictor in zip(values, predictors):

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 
 from ..predictors.components import Transform, fit_transform
 from . import learner_class
@@ -76,6 +77,10 @@ class Reduced(Learner):
 
     def training_scores(self, values: np.ndarray) -> np.ndarray:
         return self.inner_.training_scores(self.core_values(values))
+
+    def without_rows(self, values: np.ndarray) -> Learner:
+        inner = self.inner_.without_rows(self.core_values(values))
+        return self if inner is self.inner_ else clone(self).restore(self.predictors_, _arrays(inner, self.transform_))
 
     @property
     def core(self) -> Learner:

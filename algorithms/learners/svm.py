@@ -7,18 +7,22 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy.special import expit
+from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 from ..monitor import checkpoint
 from .base import Arrays, Learner, balanced, of_each_class
 from .encoding import fit_scaling, scaled_inputs
+from .pooling import pooled_rows
+from .predictors import Predictor
 from .trees import without_validation
 
 # Fitting is quadratic in rows and cannot be interrupted, and every support vector slows the map.
 _MOST_PER_CLASS = 2_000
 # Up to here, the whole kernel fits in memory, and matrix products give it faster than libsvm does.
 _MOST_FOR_WHOLE_KERNEL = 8_500
+_RANDOM_CENTRES = 300
 
 
 class Svm(Learner):
@@ -48,6 +52,24 @@ class Svm(Learner):
             "gamma": np.array(gamma),
             "intercept": np.array(sigmoid.intercept_[0]),
         }
+
+    def without_rows(self, values: np.ndarray) -> Learner:
+        """Support vectors are training rows, so the margin is fitted again on centres that are no real place.
+
+        The centres are means of small groups of rows, and random points with the rows' mean and covariance.
+        """
+        arrays, rng = self.arrays_, np.random.default_rng(self.seed)
+        support, gamma = arrays["support"], arrays["gamma"]
+        values = values[:, rng.permutation(values.shape[1])[: 2 * _MOST_PER_CLASS]]
+        known = np.vstack([support, scaled_inputs(self.predictors_, values, arrays)])
+        columns = [Predictor(str(number)) for number in range(support.shape[1])]
+        means = pooled_rows(columns, known.T, np.ones(len(columns)), np.zeros(len(known)))[0].T
+        drawn = rng.multivariate_normal(support.mean(axis=0), np.atleast_2d(np.cov(support.T)), _RANDOM_CENTRES)
+        centres, known = np.vstack([means, drawn]), np.vstack([known, means, drawn])
+        kernel = np.vstack(list(_kernel_slabs(known, centres, gamma)))
+        margin, gram = kernel_sum(known, support, arrays["dual"], gamma), kernel.T @ kernel
+        dual = np.linalg.solve(gram + 1e-9 * gram.diagonal().mean() * np.eye(len(gram)), kernel.T @ margin)
+        return clone(self).restore(self.predictors_, {**arrays, "support": centres, "dual": dual})
 
     def _predict(self, values: np.ndarray) -> np.ndarray:
         arrays = self.arrays_

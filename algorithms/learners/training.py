@@ -1,100 +1,93 @@
-"""The rows that a model was fitted to. They travel with it, since trust in a projection is measured against them."""
+"""What a model keeps of its training rows: summaries from which no record's cell can be read."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.spatial import cKDTree
+from scipy.stats import rankdata
 
-from ..data.folds import quick_folds
-from ..data.samples import Samples
-from .base import Arrays, of_each_class
+from .base import Arrays
+from .pooling import LEAST_ROWS
 from .predictors import Predictor
 
-_MOST_PER_CLASS = 50_000
-_PROBES = 300
+_SQUARES_ACROSS = 16
 
 
 @dataclass(frozen=True)
 class Training:
-    """`values` is encoded predictors × rows. The rows `probes` are zeros whose place is kept in `degrees`.
+    """Summaries of the training rows. Each array but `places` has an entry or a row for each encoded predictor.
 
-    Presences keep no position, so a model of a sensitive species can be shared.
+    `marginals` stands for each predictor's distribution, and `centres` for the rows themselves. `typical` is the
+    mean or commonest class at the presences. `scales` and `limit` define the area of applicability. `places` holds
+    the longitude and latitude of some squares, and `place_values` the usual value in each.
     """
 
-    values: np.ndarray
-    present: np.ndarray
-    weight: np.ndarray
-    fold: np.ndarray
-    probes: np.ndarray
-    degrees: np.ndarray
-
-    @classmethod
-    def of(cls, samples: Samples, predictors: Sequence[Predictor], values: np.ndarray, seed: int) -> Training:
-        """Of a huge table, a sample that holds every level and each predictor's extremes."""
-        rows = of_each_class(samples.y, _MOST_PER_CLASS, seed)
-        zeros = np.sort(rows[samples.y[rows] == 0][: _PROBES * (samples.degrees is not None)])
-        ends = [
-            np.unique(row, return_index=True)[1] if predictor.levels else [row.argmin(), row.argmax()]
-            for predictor, row in zip(predictors, values)
-        ]
-        rows = np.unique(np.concatenate([rows, *ends]))
-        degrees = np.empty((0, 2)) if samples.degrees is None else samples.degrees[zeros]
-        fold, weight = quick_folds(samples, seed)[rows], samples.row_weights[rows]
-        return cls(values[:, rows], samples.y[rows] == 1, weight, fold, np.searchsorted(rows, zeros), degrees)
+    marginals: np.ndarray
+    centres: np.ndarray
+    typical: np.ndarray
+    scales: np.ndarray
+    limit: np.ndarray
+    places: np.ndarray
+    place_values: np.ndarray
 
     @classmethod
     def restored(cls, arrays: Arrays, predictors: Sequence[Predictor]) -> Training:
-        training = cls(**arrays)
-        rows = len(training.present)
-        shapes = [array.shape for array in (training.values, training.weight, training.fold, training.degrees)]
-        if shapes != [(len(predictors), rows), (rows,), (rows,), (len(training.probes), 2)]:
-            raise ValueError("its training rows differ in length")
-        if training.present.dtype != bool or not 0 < training.present.sum() < rows:
-            raise ValueError("its training rows lack a class")
-        kinds = "".join(array.dtype.kind for array in vars(training).values())
-        if training.present.ndim != 1 or not re.fullmatch("fb[fi][fi]if", kinds):
-            raise ValueError("its training rows hold the wrong kind of number")
-        if not all(map(_within, predictors, training.values)):
-            raise ValueError("its training rows lie outside its predictors' ranges")
-        weighed = all(0 < training.weight[training.present == side].sum() < 1e100 for side in (False, True))
-        if not weighed or training.weight.min() < 0:
-            raise ValueError("its training weights are impossible")
-        if training.fold.min() == training.fold.max():
-            raise ValueError("its training rows are all in one fold")
-        if training.probes.ndim != 1 or ((training.probes < 0) | (training.probes >= rows)).any():
-            raise ValueError("its probes are not among its training rows")
+        """Return the summaries in a file's arrays, or raise ValueError if they are impossible."""
+        training, count = cls(**arrays), len(predictors)
+        if any(array.dtype.kind != "f" for array in arrays.values()):
+            raise ValueError("its training summary holds the wrong kind of number")
+        tables = training.marginals, training.centres, training.typical[:, None]
+        shapes = training.scales.shape, training.limit.shape, training.places.shape, training.place_values.shape
+        places = len(training.places)
+        if shapes != ((count,), (), (places, 2), (count, places)) or any(
+            table.ndim != 2 or len(table) != count or not table.size for table in tables
+        ):
+            raise ValueError("its training summary does not match its predictors")
+        if not all(all(map(is_within, predictors, table)) for table in tables):
+            raise ValueError("its training summary lies outside its predictors' ranges")
+        if min(training.scales.min(), float(training.limit)) < 0 or not 0 < training.scales.max() < 1e100:
+            raise ValueError("its area of applicability is impossible")
         return training
 
-    def samples(self, predictors: Sequence[Predictor]) -> Samples:
-        columns = {
-            p.name: pd.Categorical.from_codes(row.astype(int), list(p.levels)) if p.levels else row
-            for p, row in zip(predictors, self.values)
-        }
-        rows = np.arange(len(self.present))
-        return Samples(pd.DataFrame(columns), self.present.astype(int), self.weight, None, self.fold, rows)
-
-    def holds(self, values: np.ndarray) -> np.ndarray:
-        """Whether each row equals a training presence, as far as a float32 raster or a CSV file keeps values."""
-        seen = self.values[:, self.present]
-        scale = np.abs(self.values).max(axis=1, keepdims=True) + 1e-30
-        return np.isfinite(cKDTree((seen / scale).T).query((values / scale).T, distance_upper_bound=1e-6, p=np.inf)[0])
-
-    def reference(self, rows: int, seed: int = 0) -> np.ndarray:
-        """The values of some zeros, which stand for the study area."""
-        return self.values[:, np.random.default_rng(seed).permutation(np.flatnonzero(~self.present))[:rows]]
-
-    def typical(self, predictors: Sequence[Predictor]) -> np.ndarray:
-        """Each predictor's mean at the presences, or its commonest level there."""
-        at_presences = zip(predictors, self.values[:, self.present])
-        return np.array([np.bincount(row.astype(int)).argmax() if p.levels else row.mean() for p, row in at_presences])
+    def reference(self, predictors: Sequence[Predictor], rows: int, seed: int = 0) -> np.ndarray:
+        """Return made-up rows that stand for the study area: centres, spread out to the real distributions."""
+        shares = rankdata(self.centres, axis=1) / (self.centres.shape[1] + 1)
+        spread = [
+            centres if predictor.levels else np.quantile(marginal, share)
+            for predictor, centres, marginal, share in zip(predictors, self.centres, self.marginals, shares)
+        ]
+        return np.array(spread)[:, np.random.default_rng(seed).permutation(shares.shape[1])[:rows]]
 
 
-def _within(predictor: Predictor, row: np.ndarray) -> bool:
+def typical_values(predictors: Sequence[Predictor], values: np.ndarray) -> np.ndarray:
+    """Return each predictor's mean over the encoded rows, or its commonest class."""
+    typical = [np.bincount(row.astype(int)).argmax() if p.levels else row.mean() for p, row in zip(predictors, values)]
+    return np.array(typical, float)
+
+
+def coarse_places(degrees: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the centres of the squares of a coarse lattice that hold several rows, and the usual values there.
+
+    A usual value is the mean of the middle half. The lattice lies on round degrees, whatever the rows.
+    """
+    distinct = np.unique(degrees, axis=0, return_index=True)[1]
+    degrees, values = degrees[distinct], values[:, distinct]
+    if len(degrees) < LEAST_ROWS:
+        return np.empty((0, 2)), values[:, :0]
+    across = min(_SQUARES_ACROSS, np.sqrt(len(degrees) / (2 * LEAST_ROWS)))
+    size = 2 ** np.round(np.log2(np.ptp(degrees, axis=0).max() / across))
+    squares, square, counts = np.unique(np.floor(degrees / size), axis=0, return_inverse=True, return_counts=True)
+    table, square = pd.DataFrame(values.T), square.ravel()
+    rank = table.groupby(square).rank(method="first").sub(0.5).div(counts[square], axis=0)
+    usual = table.where((rank >= 0.25) & (rank <= 0.75)).groupby(square).mean().to_numpy()
+    return (squares[counts >= LEAST_ROWS] + 0.5) * size, usual[counts >= LEAST_ROWS].T
+
+
+def is_within(predictor: Predictor, row: np.ndarray) -> bool:
+    """Whether encoded values are among the predictor's classes, or within its range."""
     if predictor.levels:
         return bool(np.isin(row, np.arange(len(predictor.levels))).all())
     slack = 1e-6 * max(abs(predictor.low), abs(predictor.high), 1)

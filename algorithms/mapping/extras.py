@@ -8,12 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import InputError
+from ..evaluation.applicability import Applicability
 from ..evaluation.crossvalidation import refit_in_folds
+from ..learners.base import Learner
 from ..learners.model import Model
 from ..learners.predictors import Predictor
+from ..learners.training_rows import TrainingRows
 from ..monitor import note, warn
 from . import legends, palette
-from .novelty import Applicability, Similarity
+from .novelty import Similarity
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,7 @@ def _mess(model: Model) -> Extra | None:
     if not used:
         warn("There is no MESS map, since the model has no continuous predictor.")
         return None
-    similarity = Similarity(model.training.values[used])
+    similarity = Similarity(model.training.marginals[used])
     return Extra(mess_legends([predictors[at].name for at in used]), lambda values, _: similarity(values[used]))
 
 
@@ -73,9 +76,14 @@ def _clamping(predictors: Sequence[Predictor]) -> Extra:
 
 
 def _applicability(model: Model) -> Extra:
-    applicability = Applicability(model)
-    note(f"The area of applicability ends at a dissimilarity index of {applicability.threshold:.3g}.")
-    index = legends.amount("Dissimilarity index", 3 * applicability.threshold)
+    training = model.training
+    applicability = (
+        Applicability.fit(model.core, training.samples(), pooled=False)
+        if isinstance(training, TrainingRows)
+        else Applicability(model.core.predictors_, training.centres, training.scales, float(training.limit))
+    )
+    note(f"The area of applicability ends at a dissimilarity index of {applicability.limit:.3g}.")
+    index = legends.amount("Dissimilarity index", 3 * applicability.limit)
     return Extra({"dissimilarity": index, "applicability": legends.APPLICABLE}, lambda values, _: applicability(values))
 
 
@@ -85,15 +93,24 @@ def _spread(model: Model, across: str) -> Extra:
     if across == "members" and not members:
         raise InputError("Only an ensemble has members. Take the spread across folds instead.")
     if across == "folds" or not members:
-        members, across = refit_in_folds(core, model.training.samples(core.predictors_)), "folds"
+        members, across = fold_models(model), "folds"
 
     def compute(values: np.ndarray, _: np.ndarray) -> list[np.ndarray]:
         scores = [member.predict_encoded(member.recode(values, core.predictors_)) for member in members]
         return [np.std(scores, axis=0, ddof=1)]
 
-    high = float(np.quantile(compute(model.training.reference(2000), np.empty(0))[0], 0.99))
+    high = float(np.quantile(compute(model.reference(2000), np.empty(0))[0], 0.99))
     title = f"Deviation across {across.replace('auto', 'members')}"
     return Extra({"spread": legends.amount(title, float(f"{1.2 * high:.1g}"))}, compute)
+
+
+def fold_models(model: Model) -> list[Learner]:
+    """Return the core's refits in the folds, with the output scale that it has now."""
+    if isinstance(model.training, TrainingRows):
+        return refit_in_folds(model.core, model.training.samples())
+    if len(model.fold_models) < 2:
+        raise InputError("The model was too large to be saved with those of its folds. Train it with fewer trees.")
+    return [fold_model.set_params(**model.core.get_params()) for fold_model in model.fold_models]
 
 
 def _limiting(model: Model) -> Extra:
@@ -107,7 +124,7 @@ def limiting_factor(model: Model, values: np.ndarray) -> np.ndarray:
     presences (Elith et al. 2010), or 0 if none would."""
     rescore = model.core.rescorer(values)
     best, which = rescore(0, values[0]) + 1e-8, np.zeros(values.shape[1])
-    for index, typical in enumerate(model.training.typical(model.core.predictors_)):
+    for index, typical in enumerate(model.training.typical):
         scores = rescore(index, np.full(values.shape[1], typical))
         which[scores > best] = index + 1
         best = np.maximum(best, scores)

@@ -1,16 +1,8 @@
-"""How unlike its training rows a place is."""
+"""MESS: how unlike some reference rows a place is."""
 
 from __future__ import annotations
 
 import numpy as np
-from scipy.spatial import cKDTree
-from scipy.spatial.distance import pdist
-
-from ..data.folds import splits
-from ..evaluation.explanation import permutation_drops
-from ..learners.base import of_each_class
-from ..learners.model import Model
-from ..monitor import checkpoint
 
 
 class Similarity:
@@ -56,46 +48,3 @@ class _Scale:
         result, beyond = self._by_rank.take(rank), np.flatnonzero((values < self._low) | (values > self._high))
         result[beyond] = 100 * np.minimum(values[beyond] - self._low, self._high - values[beyond]) / self._span
         return result
-
-
-class Applicability:
-    """The dissimilarity index and its threshold (Meyer and Pebesma 2021).
-
-    The index is the distance to the nearest training row over the mean distance between training rows, with
-    predictors standardised and weighted by importance. The threshold is the upper whisker of the index that
-    training rows have to other folds.
-    """
-
-    def __init__(self, model: Model, weights: np.ndarray | None = None) -> None:
-        training, self._predictors = model.training, model.core.predictors_
-        if weights is None:
-            samples = training.samples(self._predictors)
-            weights = permutation_drops(model.core, samples.take(of_each_class(samples.y, 1000, 0)), 0).clip(0)
-        self._weights = weights if weights.any() else np.ones(len(weights))
-        self._deviations = [
-            1 if predictor.levels else row.std(ddof=1) or 1 for predictor, row in zip(self._predictors, training.values)
-        ]
-        points = self._points(training.values)
-        self._tree = cKDTree(points)
-        self._unit = float(pdist(points[:: len(points) // 3000 + 1]).mean()) or 1
-        apart = [cKDTree(points[train]).query(points[test])[0] for train, test in splits(training.fold)]
-        index = np.concatenate(apart) / self._unit
-        lower, upper = np.quantile(index, [0.25, 0.75])
-        self.threshold = float(min(upper + 1.5 * (upper - lower), index.max()))
-
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        """Each cell's index, and 1 where that is within the threshold."""
-        index = np.empty(values.shape[1])
-        for start in range(0, len(index), 2**13):
-            checkpoint()
-            part = slice(start, start + 2**13)
-            index[part] = self._tree.query(self._points(values[:, part]))[0] / self._unit
-        return np.array([index, index <= self.threshold])
-
-    def _points(self, values: np.ndarray) -> np.ndarray:
-        columns = []
-        for predictor, row, weight, deviation in zip(self._predictors, values, self._weights, self._deviations):
-            if weight > 0:
-                parts = row == np.arange(len(predictor.levels))[:, None] if predictor.levels else row[None]
-                columns.append(parts * (weight / deviation))
-        return np.vstack(columns).T

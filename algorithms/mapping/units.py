@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 import numpy as np
+from scipy.stats import theilslopes
 
 from ..data.geodesy import WGS84
 from ..data.meanings import is_precipitation, is_temperature, variable_of
@@ -16,7 +17,7 @@ from ..learners.predictors import Predictor
 _KELVIN = 273.15
 # No air is warmer than this in °C, and few study areas stay under it in °C × 10.
 _HOTTEST = 70
-_LEAST_PAIRS = 20
+_LEAST_PAIRS = 12
 
 
 def check_units(model: Model, stack: RasterStack, owner: str) -> None:
@@ -33,13 +34,13 @@ def check_units(model: Model, stack: RasterStack, owner: str) -> None:
 
 
 def _same_places(model: Model, stack: RasterStack, measured: Mapping[int, Predictor]) -> list[str] | None:
-    """Reading every probe can cost as much as a map, so a few are tried first. None if the rasters lack them."""
+    """Reading every place can cost as much as a map, so a few are tried first. None if the rasters lack them."""
     training = model.training
-    for every in (len(training.probes) // 5 + 1, 1):
-        lon, lat = training.degrees[::every].T
+    for every in (len(training.places) // 5 + 1, 1):
+        lon, lat = training.places[::every].T
         given = stack.values_at(*stack.grid.cells(lon, lat, WGS84))
         known = np.isfinite(given).all(axis=0)
-        trained, given = training.values[:, training.probes[::every][known]], given[:, known]
+        trained, given = training.place_values[:, ::every][:, known], given[:, known]
         if known.sum() >= 4 and all(_plainly_alike(trained[at], given[at], p) for at, p in measured.items()):
             return []
     if known.sum() < _LEAST_PAIRS:
@@ -86,7 +87,8 @@ def _from_pairs(variable: str, trained: np.ndarray, given: np.ndarray) -> str:
         in_degrees = is_temperature(variable) and np.abs(means).min() < _HOTTEST < np.ptp(means)
         return "one is not in °C" if in_degrees else ""
     ratio = given.std() / trained.std()
-    if 1 / 6 < ratio < 6:
+    # One extreme cell must not pass for a stretch, so the median slope between places has to agree.
+    if 1 / 6 < ratio < 6 or 1 / 4 < theilslopes(given, trained)[0] < 4:
         return ""
     return f"it varies about {max(ratio, 1 / ratio):.0f} times {'more' if ratio > 1 else 'less'} over the same places"
 

@@ -17,7 +17,7 @@ from .maps import map_panels, view_of
 from .page import Settings, write_page
 
 
-def batch_report(path: Path, home: Path, batch: Batch, settings: Settings) -> None:
+def batch_report(path: Path, home: Path, batch: Batch, settings: Settings, sensitive: bool) -> None:
     """`home` is the folder that the page will be in, from which it links to each species' report."""
     summary = batch.summary
     done = summary[summary["status"] == MODELLED]
@@ -36,7 +36,9 @@ def batch_report(path: Path, home: Path, batch: Batch, settings: Settings) -> No
         counted=len(telling),
         predictors=predictors,
         bars=_bars(predictors[predictors["kept"] > 0][:40], len(telling)),
-        richness=map_panels(
+        richness=None
+        if sensitive
+        else map_panels(
             {"": batch.richness},
             legends.richness(batch.most_species),
             None,

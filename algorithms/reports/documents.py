@@ -39,13 +39,19 @@ def species_report(
     fates = pd.DataFrame({"x": records.table.x, "y": records.table.y, "fate": records.fate})
     file, points = MapFile(map_path, grid, result.window), (rows + 0.5, columns + 0.5)
     curves = sorted(result.curves, key=lambda curve: ranked.index(curve.predictor.name))
+    sensitive = result.model.settings["sensitive"]
+    if sensitive:
+        curves = [curve.without_records() for curve in curves]
+        settings = {label: value for label, value in settings.items() if not label.endswith("(EXTENT)")}
     with printing():
         content = {
-            **_scores(result.evaluation, result.samples, [], brief),
+            **_scores(result.evaluation, result.samples, [], brief or sensitive),
             **_choice(result.selector, result.samples, pd.DataFrame() if brief else None),
             **_firmness(result.stability),
             "cautions": verdict.species_cautions(result),
-            "map": (sketches if brief else maps).suitability_map(file, view, points, result.map.top),
+            "map": None
+            if sensitive
+            else (sketches if brief else maps).suitability_map(file, view, points, result.map.top),
             "importance": (sketches if brief else figures).importance(result.importance),
             "responses": (sketches if brief else figures).responses(curves),
         }
@@ -55,6 +61,7 @@ def species_report(
         **content,
         **paper_parts(result),
         species=records.species,
+        sensitive=sensitive,
         ranked=ranked,
         area=result.background.description,
         stack=result.stack.describe(),
@@ -71,15 +78,23 @@ def species_report(
 
 
 def selection_report(
-    path: Path, samples: Samples, selector: Selector, evaluation: Evaluation, stability: Stability, settings: Settings
+    path: Path,
+    samples: Samples,
+    selector: Selector,
+    evaluation: Evaluation,
+    stability: Stability,
+    settings: Settings,
+    sensitive: bool,
 ) -> None:
-    content = _scores(evaluation, samples, verdict.doubts(selector.selected_, stability))
+    content = _scores(evaluation, samples, verdict.doubts(selector.selected_, stability), sensitive)
     content.update(_choice(selector, samples), **_firmness(stability))
     write_page(path, "selection.html", **content, settings=settings)
 
 
-def evaluation_report(path: Path, samples: Samples, evaluation: Evaluation, settings: Settings) -> None:
-    write_page(path, "evaluation.html", **_scores(evaluation, samples, []), settings=settings)
+def evaluation_report(
+    path: Path, samples: Samples, evaluation: Evaluation, settings: Settings, sensitive: bool
+) -> None:
+    write_page(path, "evaluation.html", **_scores(evaluation, samples, [], sensitive), settings=settings)
 
 
 def correlation_report(path: Path, samples: Samples, screen: Any, settings: Settings) -> None:
@@ -102,7 +117,7 @@ def correlation_report(path: Path, samples: Samples, screen: Any, settings: Sett
     )
 
 
-def _scores(evaluation: Evaluation, samples: Samples, doubts: list[str], brief: bool = False) -> dict[str, Any]:
+def _scores(evaluation: Evaluation, samples: Samples, doubts: list[str], without_map: bool) -> dict[str, Any]:
     return {
         "evaluation": evaluation,
         "samples": samples,
@@ -111,7 +126,7 @@ def _scores(evaluation: Evaluation, samples: Samples, doubts: list[str], brief: 
         "cautions": verdict.cautions(evaluation, samples, doubts),
         "metrics": LABELS,
         "selecting": evaluation.fits[0].selector.word != "none",
-        "fold_map": None if brief or samples.plane is None else maps.fold_map(samples),
+        "fold_map": None if without_map or samples.plane is None else maps.fold_map(samples),
     }
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -27,16 +28,21 @@ def explanation_report(
 ) -> None:
     table = found.table()
     groups = found.drops.drop(columns=found.model.names).rename(columns=lambda name: name.replace(";", " + "))
+    curves, surfaces, sensitive = found.curves, found.surfaces, bool(found.model.settings.get("sensitive"))
+    if sensitive:
+        curves, limiting = [curve.without_records() for curve in curves], None
+        surfaces = [replace(surface, at_presences=surface.at_presences[:, :0]) for surface in surfaces]
     write_page(
         path,
         "explanation.html",
         found=found,
+        sensitive=sensitive,
         table=table,
         first=table.iloc[0],
         importance=figures.importance(found.drops[found.model.names]),
         groups=figures.importance(groups) if groups.shape[1] else None,
-        responses=figures.responses(found.curves),
-        surfaces=_surfaces(found.surfaces) if found.surfaces else None,
+        responses=figures.responses(curves),
+        surfaces=_surfaces(surfaces) if surfaces else None,
         shap=_swarm(found),
         limiting=limiting and map_panels({"": limiting[0]}, limiting[1]),
         settings=settings,
@@ -61,6 +67,7 @@ def _surfaces(surfaces: Sequence[Surface]) -> Figure:
             half = (high - low) / (2 * cells - 2) if high > low else 0.5
             edges += [low - half, high + half]
         image = axes.imshow(surface.mean, colours, aspect="auto", vmin=0, vmax=top, origin="lower", extent=edges)
+        axes.autoscale(False)
         axes.scatter(
             *surface.at_presences[:, :: surface.at_presences.shape[1] // 300 + 1],
             5,

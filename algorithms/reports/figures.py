@@ -81,7 +81,7 @@ def responses(curves: Sequence[Curve]) -> Figure:
         else:
             axes.fill_between(curve.x, low, high, color=BLUE, alpha=0.18, linewidth=0)
             axes.plot(curve.x, curve.mean, color=BLUE, linewidth=1.8)
-            ticks = np.quantile(curve.at_presences, np.linspace(0, 1, min(len(curve.at_presences), 100)))
+            ticks = curve.ticks(100)
             axes.vlines(ticks, 0, 0.045, transform=axes.get_xaxis_transform(), color=ACCENT, linewidth=0.6)
             axes.locator_params(axis="x", nbins=5)
         axes.set_xlabel(short(curve.predictor.name, 32))

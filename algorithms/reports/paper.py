@@ -67,7 +67,9 @@ def paper_parts(result: SpeciesResult) -> dict[str, Any]:
             "Authorship": None,
             "Model objective": "Mapping and interpolation. The output is a continuous index of suitability.",
             "Focal taxon": result.records.species or None,
-            "Location": f"Longitude {west:.2f} to {east:.2f}, latitude {south:.2f} to {north:.2f}.",
+            "Location": "Withheld, since the species is sensitive."
+            if result.model.settings["sensitive"]
+            else f"Longitude {west:.2f} to {east:.2f}, latitude {south:.2f} to {north:.2f}.",
             "Spatial scale": f"Cells of about {result.stack.grid.cell_km():.3g} km.",
             "Temporal scale": None,
             "Biodiversity data": f"Presences and {samples.zeros}.",

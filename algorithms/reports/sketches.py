@@ -63,9 +63,7 @@ def responses(curves: Sequence[Curve]) -> Picture:
     for curve in curves:
         predictor = curve.predictor
         ends = [f"{end:.4g}" for end in (predictor.low, predictor.high)]
-        ticks = (np.quantile(curve.at_presences, np.linspace(0, 1, 40)) - predictor.low) / (
-            predictor.high - predictor.low or 1
-        )
+        ticks = (curve.ticks(40) - predictor.low) / (predictor.high - predictor.low or 1)
         mean, low, high = (
             140 * (1 - np.array([curve.mean, curve.by_fold.min(axis=0), curve.by_fold.max(axis=0)]) / top)
         ).round(1)

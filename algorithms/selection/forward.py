@@ -124,9 +124,9 @@ def extended(gains: Gains, current: Subset, candidates: Sequence[str]) -> Subset
     return gains.best_of(options, current, rough=bool(current.names))
 
 
-def sets_by_size(selector: ForwardSelector, samples: Samples, most: int) -> dict[int, Subset]:
+def sets_by_size(selector: ForwardSelector, samples: Samples, gains: Gains, most: int) -> dict[int, Subset]:
     """A fitted selector's best set of each size, with the search carried on past its stop up to `most`."""
-    path, gains = dict(selector.path_), Gains(samples)
+    path = dict(selector.path_)
     candidates = [name for name in samples.names if samples.X[name].nunique() > 1]
     for size in range(max(path), min(most, len(candidates))):
         path[size + 1] = extended(gains, path[size], candidates)

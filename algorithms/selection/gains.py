@@ -1,4 +1,7 @@
-"""MaxEnt's regularised training gain for subsets of the predictors, always against the same background."""
+"""MaxEnt's regularised training gain for subsets of the predictors, always against the same background.
+
+The predictors enter as normal scores, so that outliers or skew cannot hide a driver.
+"""
 
 from __future__ import annotations
 
@@ -7,12 +10,14 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 
 from ..data.folds import inner_folds, splits
 from ..data.samples import Samples
 from ..learners.maxent import MaxEnt, occurs_in
 from ..learners.maxent_features import default_classes
-from ..learners.predictors import encoded
+from ..learners.normal_scores import NormalScores
+from ..learners.predictors import encode, encoded
 from ..tasks import run_tasks
 
 # One presence that a model deems impossible must not outweigh all the others.
@@ -33,17 +38,29 @@ class Gains:
     def __init__(self, samples: Samples) -> None:
         self._classes = default_classes(samples.presences)
         self._names = samples.names
-        self._predictors, values = encoded(samples.X)
+        predictors, values = encoded(samples.X)
+        self._scale = NormalScores.fit(predictors, values)
+        self._predictors = self._scale.scored_predictors
         weight = samples.row_weights
         # Presences join the background once, by all their values, or each subset would have its own.
         added = np.flatnonzero(~occurs_in(values, samples.y == 0))
         self._samples, self._rows = samples, np.concatenate([np.arange(len(samples)), added])
-        self._values = values[:, self._rows]
+        self._values = self._scale.apply(values)[:, self._rows]
         self._present = np.append(samples.y == 1, np.zeros(len(added), bool))
         self._weight = np.append(weight, np.full(len(added), weight[samples.y == 0].mean()))
 
     def fit(self, names: Sequence[str], start: Subset, tolerance: float = 1e-3) -> Subset:
         return Subset(tuple(names), self._model(names, start, tolerance, slice(None)))
+
+    def log_densities(self, subsets: Sequence[Subset], X: pd.DataFrame) -> np.ndarray:
+        """Return each subset's log density at other rows, as subsets × rows."""
+        values = self._scale.apply(encode(X, self._scale.predictors))
+        return np.array(
+            [
+                subset.model.log_density(values[self._places(subset.names)]) if subset.model else np.zeros(len(X))
+                for subset in subsets
+            ]
+        )
 
     def held_out(self, subset: Subset) -> float:
         """The mean log density, over that of a uniform model, at presences whose fold the fit did not see."""

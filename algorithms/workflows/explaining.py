@@ -21,6 +21,7 @@ from ..evaluation.shapley import Shap, explain_rows
 from ..learners.base import of_each_class
 from ..learners.model import Model
 from ..learners.predictors import UNSEEN, encode, encode_cells, level_label
+from ..learners.training_rows import TrainingRows
 from ..mapping.extras import limiting_factor
 from ..monitor import note, stage
 from ..text import listing, match_names
@@ -69,14 +70,20 @@ def samples_for(model: Model, table: Table, response: str) -> Samples:
 
 
 def explain_model(
-    model: Model, samples: Samples, folds: FoldSettings, pairs: Sequence[str], shap_rows: int, seed: int
+    model: Model,
+    samples: Samples,
+    folds: FoldSettings,
+    pairs: Sequence[str],
+    shap_rows: int,
+    seed: int,
+    independent: bool = False,
 ) -> Explanation:
-    """Importance comes from rows that a model did not see: the samples, if they are new, or else held-out folds."""
+    """Importance comes from rows that a model did not see: held-out folds, or samples known to be `independent`."""
     samples.require_enough()
     samples, learner = with_folds(samples, folds, seed), model.learner
     values = encode(samples.X, model.predictors)
     wanted = [_pair(entry, model.names) for entry in pairs]
-    refitted = bool(model.training.holds(learner.core_values(values[:, samples.y == 1])).mean() >= 0.05)
+    refitted = _may_have_trained(model, values[:, samples.y == 1], independent)
     with stage(0, 0.35, "Refitting the model in each fold"):
         models = refit_in_folds(learner, samples) if refitted else [learner] * len(np.unique(np.asarray(samples.fold)))
         note(
@@ -99,6 +106,12 @@ def explain_model(
     return Explanation(
         model, samples, refitted, drops, curves, surfaces, shap, rows, learner.core_values(values[:, rows])
     )
+
+
+def _may_have_trained(model: Model, presences: np.ndarray, independent: bool) -> bool:
+    if isinstance(model.training, TrainingRows):
+        return bool(model.training.holds(model.learner.core_values(presences)).mean() >= 0.05)
+    return not independent or model.was_fitted_to(model.learner.predict_encoded(presences))
 
 
 def explain_cell(

@@ -1,11 +1,8 @@
-"""Training, evaluating and selecting on a samples table."""
+"""Evaluating and selecting on a samples table."""
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
-from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,43 +11,17 @@ from sklearn.base import clone
 from .. import defaults
 from ..data.samples import Samples
 from ..errors import InputError
-from ..evaluation import metrics
 from ..evaluation.crossvalidation import Evaluation, Fitted, Procedure, cross_validate_and_fit
 from ..evaluation.stability import Stability, assess_stability
-from ..evaluation.thresholds import on_final_scale
 from ..evaluation.voting import borda
-from ..learners.base import Learner
-from ..learners.model import Model
-from ..learners.predictors import encode
-from ..learners.training import Training
 from ..monitor import note, quietly, stage, warn
-from ..selection.base import KeepAll, Selector
+from ..selection.base import Selector
 from ..selection.elimination import Eliminator
 from ..selection.forward import ForwardSelector
 from ..selection.ranking import RankSelector
-from ..text import listing
 
 # Under this held-out AUC, whatever forward selection found is most likely noise.
 _NOTHING_FOUND = 0.55
-
-
-def train_model(samples: Samples, learner: Learner, seed: int) -> Model:
-    samples.require_enough()
-    note(f"Training on {samples.describe()}, with {listing(samples.names, 60)}.")
-    return as_model(Procedure(KeepAll(), learner).fit(samples), samples, {"seed": seed})
-
-
-def as_model(fitted: Fitted, samples: Samples, settings: dict[str, Any], evaluation: Evaluation | None = None) -> Model:
-    """Only held-out scores and thresholds are stored, so a model that was merely trained has none."""
-    learner, thresholds, scores = fitted.learner, {}, {}
-    if evaluation is not None:
-        scores = {key: None if math.isnan(value) else value for key, value in evaluation.means().items()}
-        scores.update({f"auc_{key}": value for key, value in asdict(evaluation.estimate).items() if key != "auc"})
-        thresholds = metrics.thresholds(samples.y, on_final_scale(learner, samples, evaluation.held_out))
-    values = learner.core_values(encode(samples.X, learner.predictors_))
-    training = Training.of(samples, learner.core.predictors_, values, settings["seed"])
-    described = {"presences": samples.presences, "rows": len(samples), "zeros": samples.zeros}
-    return Model(learner, training, thresholds, scores, {**described, **settings})
 
 
 def select_and_score(

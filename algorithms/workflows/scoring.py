@@ -9,7 +9,10 @@ import pandas as pd
 
 from .. import defaults
 from ..data.background import BackgroundSettings
+from ..data.occurrences import ABSENT, cell_numbers, place_records
+from ..data.roles import Roles
 from ..data.samples import Samples
+from ..data.species import POOL
 from ..data.stack import RasterStack
 from ..data.table import Table
 from ..errors import InputError
@@ -18,7 +21,8 @@ from ..evaluation.crossvalidation import clusters
 from ..evaluation.uncertainty import AucEstimate, estimate_auc
 from ..learners.model import Model
 from ..learners.predictors import encode
-from ..monitor import note, warn
+from ..learners.training_rows import TrainingRows
+from ..monitor import note, quietly, warn
 from ..text import count
 from .sampling import records_and_background, samples_of
 
@@ -40,13 +44,26 @@ def score_records(
     background: BackgroundSettings,
     species: str,
     seed: int,
+    is_map: bool,
+    training: Table | None = None,
 ) -> Score:
-    """`stack` holds the model's predictors or, without a model, the map."""
-    if model is None:
+    """Score a model on its predictors in `stack` or, if `is_map`, the map in `stack`, which `model` may have made.
+
+    Records in the cells of the `training` records are left out.
+    """
+    if is_map:
         stack = RasterStack([replace(stack.bands[0], name="map")], (), stack.grid)
     records, zeros = records_and_background(table, stack, background, seed, species)
-    samples = samples_of(records, zeros, stack)[1]
-    scores = samples.X.iloc[:, 0].to_numpy(float) if model is None else _predicted(model, samples)
+    points, samples = samples_of(records, zeros, stack)
+    scores = samples.X.iloc[:, 0].to_numpy(float) if is_map or model is None else _predicted(model, samples)
+    seen = None
+    if training is not None:
+        seen = _in_cells_of(training, points.take(samples.source), stack, background.clean)
+    elif model is not None:
+        seen = _recognised(model, samples, scores, is_map)
+    if seen is not None and (repeats := seen & (samples.y == 1)).any():
+        warn(f"Left out {count(int(repeats.sum()), 'record')} in the cells of the training presences.")
+        scores = np.where(seen if training is not None or samples.zeros == "background" else repeats, np.nan, scores)
     kept = np.flatnonzero(~np.isnan(scores))
     samples, scores = samples.take(kept), scores[kept]
     if min(samples.presences, len(samples) - samples.presences) < defaults.MIN_PRESENCES:
@@ -54,27 +71,57 @@ def score_records(
             f"A score needs at least {defaults.MIN_PRESENCES} independent presences and as many zeros, but there are "
             f"{samples.describe()}. Add records that were not used in training."
         )
-    note(f"Scoring on {samples.describe()}.")
     one_fold = np.zeros(len(samples), int)
     estimate = estimate_auc(samples.y, scores, one_fold, clusters(replace(samples, fold=one_fold)))
     found = metrics.all_metrics(samples.y, scores, np.median(scores) if threshold is None else threshold, samples.zeros)
     if threshold is None:
         found = {key: value if key in ("auc", "boyce") else np.nan for key, value in found.items()}
-    note(f"AUC is {estimate.auc:.2f} (95% interval {estimate.low:.2f} to {estimate.high:.2f}).")
+    note(
+        f"On {samples.describe()}{'' if seen is None else ' that did not train the model'}, "
+        f"AUC is {estimate.auc:.2f} (95% interval {estimate.low:.2f} to {estimate.high:.2f})."
+    )
+    if seen is None:
+        held_out = None if model is None else model.scores.get("auc")
+        warn(
+            "Some of these records may have trained the model, which would make the scores too high. "
+            + (f"Its own held-out AUC was {held_out:.2f}. " if isinstance(held_out, float) else "")
+            + "Give the training records, and those in their cells are left out."
+        )
     counts = {"presences": samples.presences, "zeros": len(samples) - samples.presences}
     ends = {"auc_low": estimate.low, "auc_high": estimate.high, "threshold": np.nan if threshold is None else threshold}
-    return Score(estimate, found, pd.DataFrame([{**counts, **found, **ends}]))
+    return Score(estimate, found, pd.DataFrame([{**counts, **found, **ends, "training_left_out": seen is not None}]))
 
 
 def _predicted(model: Model, samples: Samples) -> np.ndarray:
-    """NaN for a row that cannot be scored, or that would flatter the model."""
-    values = encode(samples.X, model.predictors)
-    scores, unseen = model.predict_known(values)
+    """Return each row's suitability, or NaN for a class that the model does not know."""
+    scores, unseen = model.predict_known(encode(samples.X, model.predictors))
     if unseen.any():
         warn(f"Left out {count(int(np.isnan(scores).sum()), 'point')} with a class that the training data lacked.")
-    seen = model.training.holds(model.learner.core_values(values))
-    # With coarse predictors many places are alike by chance, as the zeros show, and a match proves nothing.
-    if (repeats := seen & (samples.y == 1)).any() and seen[samples.y == 0].mean() < 0.5:
-        warn(f"Left out {count(int(repeats.sum()), 'record')} in the cells of the training presences.")
-        scores[repeats if samples.zeros == "absences" else seen] = np.nan
     return scores
+
+
+def _in_cells_of(training: Table, points: Table, stack: RasterStack, clean: bool) -> np.ndarray:
+    """Whether each point shares its cell with a training record, as the main job would have placed that."""
+    try:
+        with quietly():
+            placed = place_records(training, stack, POOL, False, clean)
+    except InputError as error:
+        raise InputError(f"The training records: {error} If they lie in another region, leave them out.") from error
+    # The zeros of a samples table are background, which says nothing of the species.
+    is_record = (placed.fate != ABSENT) | (Roles.of(training.frame).zeros != "background")
+    cells = cell_numbers(placed.table.take(np.flatnonzero(is_record & placed.table.placed)), stack.grid)
+    return np.isin(cell_numbers(points, stack.grid), cells)
+
+
+def _recognised(model: Model, samples: Samples, scores: np.ndarray, is_map: bool) -> np.ndarray | None:
+    """Return which rows the model file itself shows to be training presences, or None if it cannot tell."""
+    present, rows = samples.y == 1, model.training
+    if not isinstance(rows, TrainingRows):
+        return present if model.was_fitted_to(scores[present]) else None
+    if is_map:
+        own = model.core.predict_encoded(rows.values[:, rows.present])
+        seen = np.isin(scores.astype(np.float32), own.astype(np.float32))
+    else:
+        seen = rows.holds(model.learner.core_values(encode(samples.X, model.predictors)))
+    # With coarse predictors many places are alike by chance, as the zeros show, and a match proves nothing.
+    return seen if seen[~present].mean() < 0.5 and (seen.any() or not is_map) else None

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -26,9 +27,10 @@ from ..mapping.prediction import MapSummary, map_window, write_maps
 from ..monitor import stage, warn
 from ..selection.base import Selector
 from ..selection.forward import ForwardSelector
-from .modelling import as_model, select_and_score
+from .modelling import select_and_score
 from .reduction import on_original_predictors, transform_in, transform_source
 from .sampling import records_and_background, require_enough_records, samples_of
+from .training import as_model
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,7 @@ class SpeciesSettings:
     seed: int = defaults.SEED
     resamples: int = defaults.RESAMPLES
     size_curve: bool = True
+    sensitive: bool = False
 
 
 @dataclass(frozen=True)
@@ -108,10 +111,16 @@ def model_placed(
         fitted, evaluation, stability = select_and_score(
             samples, settings.procedure, settings.resamples, seed, settings.size_curve
         )
-    described = {"species": records.species, "selection": fitted.selector.word, "folds": samples.fold_method}
-    model = as_model(fitted, samples, {**described, "background": background.description, "seed": seed}, evaluation)
+    described: dict[str, Any] = {
+        "species": records.species,
+        "selection": fitted.selector.word,
+        "folds": samples.fold_method,
+    }
+    described.update(background=background.description, seed=seed, sensitive=settings.sensitive)
     with stage(0.78, 0.82, "Explaining the model"):
         models = refit_in_folds(fitted.learner, samples, [fit.learner for fit in evaluation.fits])
+    with stage(0.82, 0.82):
+        model = as_model(fitted.learner, samples, described, evaluation, models)
     with stage(0.82, 0.85):
         importance = held_out_importance(models, samples, seed)
     with stage(0.85, 0.88):

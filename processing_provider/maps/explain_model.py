@@ -14,8 +14,8 @@ class ExplainModel(Algorithm):
     """Shows what a saved model relies on: importance of each predictor and of each correlated group, response
     curves, two-way surfaces and SHAP values. With rasters, it also maps the factor that limits each cell.
 
-    Give the samples that trained the model, and importance is measured on held-out folds of them. Give new
-    samples, and it is measured on those.
+    The model is refitted in folds of the samples, so that importance is measured on held-out rows. If none of
+    the samples trained it, say so, and the model itself is measured on them.
     """
 
     title = "Explain a model"
@@ -27,6 +27,7 @@ class ExplainModel(Algorithm):
             shared.model(),
             shared.samples_table(),
             shared.response(),
+            declare.flag("INDEPENDENT", "The samples are new to the model", "None of them trained it.", False),
             declare.rasters("PREDICTORS", "Rasters for the limiting factor", "The model's predictors.", True),
             *declare.advanced(
                 declare.text(
@@ -77,7 +78,13 @@ class ExplainModel(Algorithm):
             job.out.show("LIMITING", style=style_of(limiting[1]))
         with stage(0.3 * bool(limiting), 0.9):
             found = explain_model(
-                model, samples, readers.folds(job), job.names("PAIRS"), job.integer("SHAP_ROWS"), job.integer("SEED")
+                model,
+                samples,
+                readers.folds(job),
+                job.names("PAIRS"),
+                job.integer("SHAP_ROWS"),
+                job.integer("SEED"),
+                job.flag("INDEPENDENT"),
             )
         explanation_report(job.out.file("REPORT"), found, limiting, job.settings())
         job.out.write("OUTPUT", Rows(found.table()))

@@ -14,8 +14,8 @@ class MapTrust(Algorithm):
     """Shows where a model's map can be trusted: MESS with its most dissimilar predictor, where values were
     held at their training limits, the area of applicability, and the spread across folds or ensemble members.
 
-    Use it before relying on a map far from the records. The model file holds its training rows, so only
-    the rasters are needed.
+    Use it before relying on a map far from the records. The model file holds a summary of its training rows,
+    so only the rasters are needed.
     """
 
     title = "Map where a model can be trusted"

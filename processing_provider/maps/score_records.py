@@ -14,12 +14,13 @@ class ScoreRecords(Algorithm):
     later survey. This is the strongest test that a model can get.
 
     Records with 0 in a “presence” field count as absences. Without absences, background is drawn around the
-    records. With a model and its rasters, records in the cells of its training presences are left out.
+    records. A model file does not hold its records, so give the training records too: any record in one of their
+    cells is left out. Without them, the score cannot be called independent.
     """
 
-    title = "Score against independent records"
+    title = "Score against other records"
     section = "maps"
-    keywords = "validate test survey auc tss boyce external"
+    keywords = "independent validate test survey auc tss boyce external"
 
     def declare(self) -> list[Any]:
         return [
@@ -29,6 +30,7 @@ class ScoreRecords(Algorithm):
             ),
             declare.rasters("PREDICTORS", "Predictor rasters", "For the model.", True),
             declare.raster("SUITABILITY", "Suitability map", "To be scored instead, from any program."),
+            declare.table("TRAINING", "Training records", "The records or samples that made the model or map.", True),
             *thresholds.parameters(),
             *declare.advanced(
                 shared.species(),
@@ -38,11 +40,12 @@ class ScoreRecords(Algorithm):
                 shared.seed(),
             ),
             declare.table_output("OUTPUT", "Scores", "One row. Some scores need a threshold.", points=False),
-            *shared.scores("Independent"),
+            *shared.scores("The records'"),
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
         from ...algorithms.errors import InputError
+        from ...algorithms.learners.modelfile import load_model
         from ...algorithms.mapping.comparing import open_maps
         from ...algorithms.workflows.scoring import score_records
         from .. import readers
@@ -50,13 +53,15 @@ class ScoreRecords(Algorithm):
 
         if job.given("SUITABILITY") == (job.given("MODEL") and job.given("PREDICTORS")):
             raise InputError("Give either a suitability map, or a model and its predictor rasters.")
-        model, stack = (
-            (None, open_maps(job.rasters("SUITABILITY")))
-            if job.given("SUITABILITY")
-            else readers.model_on_rasters(job)[:2]
-        )
+        if is_map := job.given("SUITABILITY"):
+            model = load_model(job.text("MODEL")) if job.given("MODEL") else None
+            stack = open_maps(job.rasters("SUITABILITY"))
+        else:
+            model, stack, _ = readers.model_on_rasters(job)
         threshold = thresholds.read(job, model)[0] if job.given("MODEL") or job.given("THRESHOLD") else None
         records, background = job.features("OCCURRENCES", points_only=True).table, readers.background(job, "BACKGROUND")
-        score = score_records(records, stack, model, threshold, background, job.text("SPECIES"), job.integer("SEED"))
+        training = job.features("TRAINING", points_only=True).table if job.given("TRAINING") else None
+        species, seed = job.text("SPECIES"), job.integer("SEED")
+        score = score_records(records, stack, model, threshold, background, species, seed, is_map, training)
         job.out.write("OUTPUT", Rows(score.table))
         return readers.score_results(score.estimate, score.metrics)

@@ -31,7 +31,9 @@ class EvaluateModel(Algorithm):
             *shared.samples(),
             selecting.method(("auto", *SELECTORS), automatic),
             *shared.learner(),
-            *declare.advanced(selecting.max_predictors(), *selecting.in_folds(), *shared.folds(), shared.seed()),
+            *declare.advanced(
+                selecting.max_predictors(), *selecting.in_folds(), *shared.folds(), shared.sensitive(), shared.seed()
+            ),
             declare.table_output("OUTPUT", "Fold scores", "A row for each fold.", points=False),
             shared.report(),
             *shared.scores(),
@@ -54,6 +56,6 @@ class EvaluateModel(Algorithm):
             samples, selector = found or (samples, selector)
         with stage(0.2, 0.9, "Cross-validating"):
             evaluation = cross_validate(Procedure(selector, readers.learner(job)), samples)
-        evaluation_report(job.out.file("REPORT"), samples, evaluation, job.settings())
+        evaluation_report(job.out.file("REPORT"), samples, evaluation, job.settings(), job.flag("SENSITIVE"))
         job.out.write("OUTPUT", Rows(evaluation.table))
         return readers.scores(evaluation)

@@ -94,7 +94,7 @@ class ModelManySpecies(Algorithm):
         report = partial(species_report, settings=job.settings(), brief=True)
         each, richness = readers.species_settings(job, stack), job.out.file("RICHNESS")
         batch = model_many(table, stack, each, settings, folder, richness, report, job.out.check)
-        batch_report(job.out.file_in("OUTPUT", INDEX), folder, batch, job.settings())
+        batch_report(job.out.file_in("OUTPUT", INDEX), folder, batch, job.settings(), each.sensitive)
         job.out.write("SUMMARY", Rows(batch.summary))
         job.out.show("RICHNESS", style=style_of(legends.richness(batch.most_species)))
         for column, legend in (("map", legends.suitability(batch.top)), ("binary", legends.BINARY)):

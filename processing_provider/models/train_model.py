@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 
 class TrainModel(Algorithm):
     """Fits a model to all the rows of a samples table, and saves it for “Predict a map” and “Predict at
-    points”. The file holds no code, so it is safe to share, and later versions open it.
+    points”. The file holds no code and no record, and later versions open it. Its map still shows where the
+    species is likely to live.
 
     It gives no score, since a model cannot be judged on the rows it was fitted to. Use “Evaluate a
     model”, or the score from “Select predictors”.
@@ -25,19 +26,21 @@ class TrainModel(Algorithm):
         return [
             *shared.samples(),
             *shared.learner(),
-            *declare.advanced(shared.scale(), shared.seed()),
+            *declare.advanced(shared.scale(), shared.sensitive(), shared.seed()),
             shared.model_output(),
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
         from ...algorithms.data.roles import Roles
         from ...algorithms.learners.modelfile import save_model
-        from ...algorithms.workflows.modelling import train_model
         from ...algorithms.workflows.reduction import on_original_predictors, transform_in
+        from ...algorithms.workflows.training import train_model
         from .. import readers
 
         table = job.features("SAMPLES").table
-        model = train_model(readers.samples(job, table), readers.learner(job), job.integer("SEED"))
+        model = train_model(
+            readers.samples(job, table), readers.learner(job), job.integer("SEED"), job.flag("SENSITIVE")
+        )
         model = on_original_predictors(model, transform_in(Roles.of(table.frame).transform))
         save_model(model, job.out.file("MODEL"))
         return {}

@@ -31,7 +31,7 @@ class SelectPredictors(Algorithm):
             selecting.max_predictors(),
             selecting.keep(),
             *shared.learner(),
-            *declare.advanced(stopping, selecting.resamples(), *shared.folds(), shared.seed()),
+            *declare.advanced(stopping, selecting.resamples(), *shared.folds(), shared.sensitive(), shared.seed()),
             declare.table_output(
                 "OUTPUT", "Predictor choices", "A row for each predictor, with its reason.", points=False
             ),
@@ -55,7 +55,15 @@ class SelectPredictors(Algorithm):
         fitted, evaluation, stability = select_and_score(
             samples, procedure, job.integer("RESAMPLES"), job.integer("SEED")
         )
-        selection_report(job.out.file("REPORT"), samples, fitted.selector, evaluation, stability, job.settings())
+        selection_report(
+            job.out.file("REPORT"),
+            samples,
+            fitted.selector,
+            evaluation,
+            stability,
+            job.settings(),
+            job.flag("SENSITIVE"),
+        )
         job.out.write("OUTPUT", Rows(choices_table(samples, fitted.selector, stability)))
         job.out.write("SIZES", Rows(stability.sizes))
         selected = {"SELECTED": ";".join(fitted.selector.selected_), "STABILITY": stability.group_index}

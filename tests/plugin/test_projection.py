@@ -139,11 +139,11 @@ def test_thresholds_are_those_of_the_held_out_predictions(run, main):
         assert result["THRESHOLD"] == pytest.approx(expected)
 
 
-def test_mess_against_the_samples_equals_that_of_their_model(run, small, main):
+def test_mess_against_the_samples_is_close_to_that_of_their_model(run, small, main):
     inputs = {"PREDICTORS": small["PREDICTORS"]}
     trust = run("maptrust", MODEL=main["MODEL"], **inputs)
     alone = run("mess", SAMPLES=main["OUTPUT"], FIELDS=main["SELECTED"], **inputs)
-    np.testing.assert_array_equal(cells(alone["MESS"]), cells(by_name(trust)["mess"]))
+    np.testing.assert_allclose(cells(alone["MESS"]), cells(by_name(trust)["mess"]), atol=2)
     assert trust["APPLICABLE"] > 0.7 and 0 < np.nanmean(cells(by_name(trust)["spread"])) < 0.1
 
 
@@ -176,17 +176,29 @@ def test_a_map_is_scored_against_a_survey(run, tmp_path):
     assert result["TSS"] == pytest.approx((values[seen] >= 0.5).mean() - (values[~seen] >= 0.5).mean())
 
 
-def test_a_model_is_not_scored_on_its_own_records(run, small, main):
-    with pytest.raises(QgsProcessingException, match="not used in training"):
-        run("scorerecords", MODEL=main["MODEL"], **small)
+def test_a_model_or_its_map_is_not_scored_on_its_own_records(run, small, main):
+    for scored in ({"PREDICTORS": small["PREDICTORS"]}, {"SUITABILITY": main["SUITABILITY"]}):
+        with pytest.raises(QgsProcessingException, match="not used in training"):
+            run("scorerecords", MODEL=main["MODEL"], OCCURRENCES=small["OCCURRENCES"], COUNT=500, **scored)
 
 
-def test_a_model_is_scored_on_records_in_other_cells(run, small, main):
+def test_a_score_is_independent_only_once_the_training_records_are_left_out(run, small, main):
     rows = rows_of(main["OUTPUT"]).query("presence == 1")
     suitability = QgsRasterLayer(main["SUITABILITY"])
     east = rows["_x"] + 1.5 * suitability.rasterUnitsPerPixelX()
-    moved = layer(f"Point?crs={suitability.crs().authid()}", [(f"POINT({x} {y})",) for x, y in zip(east, rows["_y"])])
-    assert run("scorerecords", MODEL=main["MODEL"], **{**small, "OCCURRENCES": moved})["AUC"] > 0.7
+    new, old = ([(f"POINT({x} {y})",) for x, y in zip(xs, rows["_y"])] for xs in (east, rows["_x"]))
+
+    def score(points, **more):
+        records, log = layer(f"Point?crs={suitability.crs().authid()}", points), Feedback()
+        result = run("scorerecords", log, OCCURRENCES=records, SUITABILITY=main["SUITABILITY"], COUNT=500, **more)
+        return rows_of(result["OUTPUT"]).iloc[0], log.text
+
+    unchecked, warned = score(new + old)
+    assert not unchecked["training_left_out"] and "may have trained the model" in warned
+    for training in (small["OCCURRENCES"], main["OUTPUT"]):
+        (mixed, said), alone = score(new + old, TRAINING=training), score(new, TRAINING=training)[0]
+        assert mixed["presences"] == alone["presences"] < 0.55 * unchecked["presences"] and mixed["auc"] > 0.7
+        assert mixed["training_left_out"] and "may have trained" not in said
 
 
 def test_explaining_a_model_and_a_place(run, small, table):

@@ -23,7 +23,7 @@ from redstart.algorithms.learners.plain import plain_learner
 from redstart.algorithms.learners.svm import kernel_sum
 from redstart.algorithms.mapping.prediction import predict_points
 from redstart.algorithms.selection import make_selector
-from redstart.algorithms.workflows.modelling import train_model
+from redstart.algorithms.workflows.training import train_model
 
 TRAIN, TEST = virtual_samples(0), virtual_samples(1, 400, 1000)
 every_learner = pytest.mark.parametrize("word", LEARNERS)

@@ -16,12 +16,12 @@ from old_libraries import MODELS, differences
 from support import virtual_samples
 
 from redstart.algorithms.errors import InputError
-from redstart.algorithms.evaluation.crossvalidation import refit_in_folds
 from redstart.algorithms.learners import LEARNERS, make_learner
-from redstart.algorithms.learners.modelfile import load_model, save_model
+from redstart.algorithms.learners.modelfile import VERSION, load_model, save_model
+from redstart.algorithms.mapping.extras import extras_for
 from redstart.algorithms.mapping.prediction import predict_points
 from redstart.algorithms.recommendation.file import load_recommender
-from redstart.algorithms.workflows.modelling import train_model
+from redstart.algorithms.workflows.training import train_model
 
 FILES = sorted([*MODELS.glob("*/*.redstart"), *MODELS.glob("*/*.recommender")])
 ROWS = pd.read_csv(MODELS / "format1" / "predictions.csv")
@@ -144,7 +144,7 @@ def test_a_zip_bomb_is_refused_unpacked(tmp_path, method, declared, message):
 
 
 def test_foreign_and_newer_files_are_named_as_such(tmp_path):
-    newer = json.dumps({"format": "redstart-model", "version": 2})
+    newer = json.dumps({"format": "redstart-model", "version": VERSION + 1})
     (tmp_path / "empty").touch()
     for path, message in {
         tmp_path / "empty": "not a Redstart model",
@@ -166,12 +166,10 @@ def opens_and_works_or_is_refused(path, like):
         return None
     if like.suffix == ".recommender":
         return model.probabilities(model.community.sites)
-    training, predictors = model.training, model.core.predictors_
-    assert (
-        training.holds(training.values[:, training.present]).all() and np.isfinite(training.typical(predictors)).all()
-    )
+    assert np.isfinite(model.training.typical).all() and np.isfinite(model.reference(5)).all()
     with suppress(InputError):
-        refit_in_folds(model.core, training.samples(predictors))
+        for extra in extras_for(model, ["mess", "spread", "applicability"], spread="folds"):
+            extra.compute(model.reference(5), np.empty(0))
     with suppress(InputError):
         return predict_points(model, ROWS)
     return None

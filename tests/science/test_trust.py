@@ -10,7 +10,9 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist, pdist
 from support import crs, virtual_samples
 
+from redstart.algorithms.data.folds import FoldSettings, with_folds
 from redstart.algorithms.data.grid import Grid
+from redstart.algorithms.evaluation.applicability import Applicability
 from redstart.algorithms.evaluation.explanation import correlated_groups, group_drops, permutation_drops
 from redstart.algorithms.evaluation.shapley import explain_rows
 from redstart.algorithms.evaluation.thresholds import threshold_of
@@ -19,8 +21,8 @@ from redstart.algorithms.learners.boosting import LightGbm, boost
 from redstart.algorithms.learners.predictors import Predictor
 from redstart.algorithms.mapping.extras import limiting_factor
 from redstart.algorithms.mapping.measuring import Measure, centre
-from redstart.algorithms.mapping.novelty import Applicability, Similarity
-from redstart.algorithms.workflows.modelling import train_model
+from redstart.algorithms.mapping.novelty import Similarity
+from redstart.algorithms.workflows.training import train_model
 
 SAMPLES = virtual_samples()
 numbers = st.one_of(st.integers(-5, 5).map(float), st.floats(-100, 100, width=32))
@@ -49,16 +51,18 @@ def test_mess_gives_what_dismo_gave():
 
 
 def test_the_area_of_applicability_equals_a_brute_force_one():
-    model, weights = train_model(SAMPLES.keep(["a", "b", "c"]), make_learner("glm"), 0), np.array([3, 2, 0.5])
-    rows, fold = model.training.values, model.training.fold
+    samples, weights = with_folds(SAMPLES.keep(["a", "b", "c"]), FoldSettings(), 0), np.array([3, 2, 0.5])
+    learner, rows, fold = make_learner("glm").fit(samples.X, samples.y), samples.X.to_numpy().T, samples.fold
     scale, new = weights / rows.std(axis=1, ddof=1), np.random.default_rng(0).normal(0, 2, (3, 200))
     unit = pdist(rows.T * scale).mean()
     apart = np.where(fold[:, None] == fold, np.inf, cdist(rows.T * scale, rows.T * scale)).min(axis=1) / unit
     lower, upper = np.percentile(apart, [25, 75])
-    ours = Applicability(model, weights)
-    assert ours.threshold == pytest.approx(upper + 1.5 * (upper - lower))
+    ours = Applicability.fit(learner, samples, False, weights)
+    assert ours.limit == pytest.approx(upper + 1.5 * (upper - lower))
     np.testing.assert_allclose(ours(new)[0], cdist(new.T * scale, rows.T * scale).min(axis=1) / unit)
     assert 0.2 < ours(new)[1].mean() < 0.8
+    pooled = Applicability.fit(learner, samples, True, weights)
+    assert (pooled(new)[1] == ours(new)[1]).mean() > 0.8 and np.corrcoef(pooled(new)[0], ours(new)[0])[0, 1] > 0.9
 
 
 @pytest.mark.parametrize(
@@ -89,7 +93,7 @@ def test_shap_values_sum_to_the_prediction_and_find_the_driver(word):
     if word == "lightgbm":
         pytest.importorskip("lightgbm")
     model = train_model(SAMPLES.keep(["a", "b", "c", "kind"]), make_learner(word, trees=10), 0)
-    rows = model.training.values[:, ::40]
+    rows = model.reference(20, 1)
     shap = explain_rows(model, rows, 0)
     np.testing.assert_allclose(shap.values.sum(axis=0) + shap.baseline, model.learner.link(rows), atol=1e-7)
     assert np.abs(shap.values).mean(axis=1).argmin() == 2
@@ -97,7 +101,7 @@ def test_shap_values_sum_to_the_prediction_and_find_the_driver(word):
 
 def test_maxent_shap_values_equal_the_sum_over_all_coalitions():
     model = train_model(SAMPLES.keep(["a", "b", "twin", "kind"]), make_learner("maxent", features="lqph"), 0)
-    row, reference = model.training.values[:, :1], model.training.reference(100)
+    row, reference = model.reference(1, 1), model.reference(100)
 
     def worth(members):
         return model.learner.link(np.where(np.isin(range(4), members)[:, None], row, reference)).mean()
@@ -135,7 +139,7 @@ def test_twins_matter_more_together_than_apart():
 @pytest.mark.parametrize("word", ["maxent", "forest"])
 def test_the_limiting_factor_is_the_predictor_that_is_wrong(word):
     model = train_model(SAMPLES.keep(["a", "b", "kind"]), make_learner(word), 0)
-    cells = np.repeat(model.training.typical(model.predictors)[:, None], 4, axis=1)
+    cells = np.repeat(model.training.typical[:, None], 4, axis=1)
     cells[[0, 1, 2], [1, 2, 3]] = -2, 2.5, 3
     assert limiting_factor(model, cells).tolist() == [0, 1, 2, 3]
 
