@@ -15,6 +15,7 @@ from ..errors import InputError
 from ..monitor import note, warn
 from ..text import match_names
 from .columns import as_presence, find_column
+from .gdal_errors import host_exception_mode
 from .geodesy import (
     WGS84,
     arc,
@@ -158,6 +159,7 @@ class Polygon:
             inside[here] = self.mask(window)[rows[here] - window.top, columns[here] - window.left]
         return inside
 
+    @host_exception_mode()
     def mask(self, window: Window) -> np.ndarray:
         raster = gdal.GetDriverByName("MEM").Create("", *window.shape[::-1], 1, gdal.GDT_Byte)
         raster.SetProjection(self._grid.crs)

@@ -12,6 +12,7 @@ from osgeo import gdal, osr
 from scipy import ndimage
 from scipy.special import expit
 
+from .gdal_errors import host_exception_mode
 from .geotiff import NODATA, GeoTiff
 from .grid import Grid
 from .table import Table
@@ -40,7 +41,8 @@ class Example:
 def make_example(seed: int = 0, records: int = 400) -> Example:
     """The island lies in open ocean, so that nobody takes it for a real place."""
     rng = np.random.default_rng(seed)
-    system = osr.SpatialReference()
+    with host_exception_mode():
+        system = osr.SpatialReference()
     system.ImportFromEPSG(4326)
     grid = Grid(system.ExportToWkt(), -45.0, 33.0, 1 / 60, 1 / 60, 240, 340)
     layers = _landscape(rng, (grid.rows, grid.columns))

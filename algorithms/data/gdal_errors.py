@@ -4,14 +4,27 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
-from osgeo import gdal
+from osgeo import gdal, ogr, osr
 
 from ..errors import InputError
 from ..outputs import WriteError, check_room
+
+
+@contextmanager
+def host_exception_mode() -> Iterator[None]:
+    """Confirm the host's use of GDAL's exceptions, for this thread and block only.
+
+    From version 3.7, GDAL warns if a file or a CRS is made while nobody has said whether to use exceptions.
+    """
+    with ExitStack() as modes:
+        for module in (gdal, ogr, osr):
+            if hasattr(module, "ExceptionMgr"):
+                modes.enter_context(module.ExceptionMgr(useExceptions=bool(module.GetUseExceptions())))
+        yield
 
 
 def gdal_errors(problem: str, remedy: str) -> AbstractContextManager[None]:
@@ -41,7 +54,8 @@ def _raising(error_for: Callable[[str], InputError]) -> Iterator[None]:
 
     gdal.PushErrorHandler(collect)
     try:
-        yield
+        with host_exception_mode():
+            yield
     except RuntimeError as error:
         failures.append(str(error))
     except (AttributeError, TypeError):

@@ -9,6 +9,7 @@ import numpy as np
 from osgeo import gdal, osr
 
 from ..errors import InputError
+from .gdal_errors import host_exception_mode
 
 WGS84 = (
     'GEOGCS["WGS 84",DATUM["WGS_1984",SPHEROID["WGS 84",6378137,298.257223563]],PRIMEM["Greenwich",0],'
@@ -20,7 +21,8 @@ _ECCENTRICITY_SQUARED = 6.69437999014e-3
 
 
 def reference(crs: str) -> Any:
-    system = osr.SpatialReference()
+    with host_exception_mode():
+        system = osr.SpatialReference()
     system.ImportFromWkt(crs)
     system.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
     return system

@@ -21,8 +21,9 @@ class Glm(Learner):
     def _fit(self, values: np.ndarray, present: np.ndarray, weight: np.ndarray) -> Arrays:
         arrays = fit_scaling(values)
         inputs = scaled_inputs(self.predictors_, values, arrays, squares=True)
-        model = LogisticRegression(C=1 / self.ridge, solver="newton-cholesky", tol=1e-8)
-        model.fit(inputs, present, balanced(present, weight))
+        model = LogisticRegression(solver="newton-cholesky", tol=1e-8)
+        # scikit-learn is renaming its penalty setting. Lighter rows have the same effect in every version.
+        model.fit(inputs, present, sample_weight=balanced(present, weight) / self.ridge)
         return {**arrays, "coefficient": model.coef_[0], "intercept": np.array(model.intercept_[0])}
 
     def _predict(self, values: np.ndarray) -> np.ndarray:
