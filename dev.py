@@ -3,6 +3,7 @@
 
   demo                 run the main job on example data, into ./demo
   test [PYTEST ARGS]   ruff, mypy and the tests; with arguments, only pytest
+  test --windows [...] the science's tests in a Windows Python, under Wine
   run FILE.py [ARGS]   run a script as the QGIS Python console would, without a window
   process ARGS         qgis_process with the plugin enabled
   qgis [ARGS]          open QGIS with the plugin
@@ -17,6 +18,7 @@ from __future__ import annotations
 import subprocess
 import sys
 
+from devtools import windows
 from devtools.environment import ROOT, Environment, SetupError, set_up
 from devtools.package import build_wheel, build_zip
 
@@ -74,6 +76,8 @@ def main(arguments: list[str]) -> int:
         print(__doc__)
         return 0 if name in ("-h", "--help") else 2
     try:
+        if name == "test" and "--windows" in arguments:
+            return windows.run_tests([word for word in arguments[1:] if word != "--windows"])
         return commands[name](set_up(), arguments[1:])
     except (SetupError, subprocess.CalledProcessError) as error:
         print(error, file=sys.stderr)

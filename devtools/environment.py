@@ -118,31 +118,26 @@ def conda_environment(folder: Path, specification: Path) -> None:
     """Create the environment, or add to it whatever the specification lists and it lacks."""
     if _is_current(folder, specification):
         return
-    manager = conda_manager()
-    if manager is None:
-        raise SetupError(f"Setting up {specification.name} needs micromamba, mamba or conda. Install one of them.")
-    environment = Environment(folder)
-    if not environment.is_conda:
-        _require_empty(folder)
     print(f"Setting up {folder}. This takes a few minutes, once.", file=sys.stderr)
     from_conda, from_pip = _packages(specification)
-    action = "install" if environment.is_conda else "create"
-    _run(
-        [
-            manager,
-            action,
-            "--yes",
-            "--quiet",
-            "--prefix",
-            folder,
-            "--override-channels",
-            "-c",
-            "conda-forge",
-            *from_conda,
-        ]
-    )
-    _run([environment.python, "-m", "pip", "install", "--quiet", *from_pip])
+    create_environment(folder, from_conda)
+    pip_install(Environment(folder).python, from_pip)
     _mark_current(folder, specification)
+
+
+def create_environment(folder: Path, packages: Sequence[str]) -> None:
+    """Install conda-forge's packages in the folder, which may already be a conda environment."""
+    manager = conda_manager()
+    if manager is None:
+        raise SetupError(f"Setting up {folder} needs micromamba, mamba or conda. Install one of them.")
+    if not (exists := Environment(folder).is_conda):
+        _require_empty(folder)
+    options = ["--yes", "--quiet", "--prefix", folder, "--override-channels", "-c", "conda-forge"]
+    _run([manager, "install" if exists else "create", *options, *packages])
+
+
+def pip_install(python: Path | str, arguments: Sequence[object]) -> None:
+    _run([python, "-m", "pip", "install", "--quiet", *arguments])
 
 
 def _virtual_environment(environment: Environment) -> None:
@@ -163,7 +158,7 @@ def _virtual_environment(environment: Environment) -> None:
     from_conda, from_pip = _packages(_SPECIFICATION)
     wanted = [name for name in from_conda if name.split("=")[0] not in ("qgis", "python", "pip")]
     wanted = [re.sub(r"=(.+)", r"==\1.*", name.replace("-base", "")) for name in wanted]
-    _run([environment.python, "-m", "pip", "install", "--quiet", "--constraint", pins, *wanted, *from_pip])
+    pip_install(environment.python, ["--constraint", pins, *wanted, *from_pip])
     _mark_current(environment.folder, _SPECIFICATION)
 
 

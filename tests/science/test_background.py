@@ -1,7 +1,8 @@
+from functools import cache
+
 import numpy as np
 import pytest
-from osgeo import ogr
-from qgis.core import QgsDistanceArea, QgsPointXY
+from osgeo import ogr, osr
 from support import crs, points, raster
 
 from redstart.algorithms.data import occurrences
@@ -15,11 +16,19 @@ from redstart.algorithms.workflows.sampling import records_and_background
 
 
 def km(x, y, to_x, to_y):
-    """Geodesic distances by QGIS, which shares no code with ours."""
-    ruler = QgsDistanceArea()
-    ruler.setEllipsoid("WGS84")
-    ends = zip(*np.broadcast_arrays(x, y, to_x, to_y))
-    return np.array([ruler.measureLine(QgsPointXY(a, b), QgsPointXY(c, d)) for a, b, c, d in ends]) / 1000
+    """Geodesic distances from PROJ's equidistant projection, which shares no code with ours."""
+
+    def system(text):
+        made = osr.SpatialReference()
+        made.ImportFromProj4(f"{text} +datum=WGS84")
+        return made
+
+    @cache
+    def around(lon, lat):
+        return osr.CoordinateTransformation(system("+proj=longlat"), system(f"+proj=aeqd +lon_0={lon} +lat_0={lat}"))
+
+    ends = np.column_stack(np.broadcast_arrays(x, y, to_x, to_y)).tolist()
+    return np.linalg.norm([around(c, d).TransformPoint(a, b) for a, b, c, d in ends], axis=1) / 1000
 
 
 @pytest.fixture(scope="module")
