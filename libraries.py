@@ -8,11 +8,15 @@ from __future__ import annotations
 import importlib
 import re
 import sys
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import NamedTuple
 
-from qgis.core import QgsApplication
+from qgis.core import Qgis, QgsApplication
+
+# From this version on, the QGIS installers of every platform bring libraries that are new enough.
+_QGIS_WITH_NEW_LIBRARIES = (3, 44)
 
 
 class Library(NamedTuple):
@@ -29,16 +33,13 @@ class Library(NamedTuple):
         return self.module in sys.modules or getattr(find_spec(self.module), "origin", None) is not None
 
     def version(self) -> str:
-        """Empty if it is not known."""
-        from importlib import metadata
-
-        try:
-            return metadata.version(self.name) or ""
-        except metadata.PackageNotFoundError:
-            return ""
+        """Return the installed version, or an empty text if it is not known."""
+        return _version(self.name, tuple(sys.path))
 
     def is_too_old(self) -> bool:
-        return bool(version := self.version()) and release(version) < release(self.oldest)
+        # Some distributions give a package the version 0.0.0, which says nothing.
+        found = release(self.version())
+        return any(found) and found < release(self.oldest)
 
 
 REQUIRED = (
@@ -64,6 +65,35 @@ def release(version: str) -> tuple[int, ...]:
 
 def missing() -> list[Library]:
     return [library for library in REQUIRED if not library.is_present()]
+
+
+def too_old_message() -> str:
+    """Return one message that names every library that is too old and the remedy, or an empty text if none is.
+
+    The installer cannot help, since the libraries that QGIS has always come before ours.
+    """
+    old = [f"{one.name} {one.version()} (needs {one.oldest})" for one in REQUIRED if one.is_too_old()]
+    if not old:
+        return ""
+    newer = "QGIS {}.{} or later".format(*_QGIS_WITH_NEW_LIBRARIES)
+    if sys.platform == "linux":
+        remedy = f"Update them with your system, or install {newer} from conda-forge, which brings its own."
+    elif release(Qgis.version()) < _QGIS_WITH_NEW_LIBRARIES:
+        remedy = f"Install {newer} from qgis.org."
+    else:
+        remedy = "Remove the old copies with pip, or install QGIS again."
+    return f"Redstart cannot run, because this QGIS has Python libraries that are too old: {', '.join(old)}. {remedy}"
+
+
+@cache
+def _version(name: str, path: tuple[str, ...]) -> str:
+    """Return the version in the first folder that has the library. An upgrade may leave an older record beside it."""
+    from importlib import metadata
+
+    for place in path:
+        if versions := [found.version or "" for found in metadata.distributions(name=name, path=[place])]:
+            return max(versions, key=release)
+    return ""
 
 
 def folder() -> Path:

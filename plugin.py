@@ -57,7 +57,10 @@ class RedstartPlugin:
             self._workflow_menu()
         )
         self._add_action("install", QIcon(), self.tr("Install libraries")).triggered.connect(self.show_installer)
-        if libraries.missing():
+        if too_old := libraries.too_old_message():
+            self._offer = self.iface.messageBar().createMessage("Redstart", too_old)
+            self.iface.messageBar().pushWidget(self._offer, Qgis.MessageLevel.Warning, 0)
+        elif libraries.missing():
             self._offer_to_install()
 
     def unload(self) -> None:
@@ -79,8 +82,8 @@ class RedstartPlugin:
         self.provider = self.workflows = self.panel = self.installer = None
 
     def show_panel(self) -> None:
-        """With libraries missing, the installer comes first."""
-        if libraries.missing():
+        """Open the panel or, while libraries are missing or too old, the installer, which says so."""
+        if libraries.missing() or libraries.too_old_message():
             self.show_installer()
             return
         if self.panel is None:

@@ -17,6 +17,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
+from .. import libraries
 from ..algorithms import defaults
 from ..algorithms.errors import Cancelled, InputError
 from ..algorithms.monitor import Monitor, checkpoint, monitored
@@ -128,6 +129,8 @@ class Algorithm(QgsProcessingAlgorithm):
         """Runs on the main thread, where layers may be asked for their paths and sources."""
         self._failure = ""
         try:
+            if too_old := libraries.too_old_message():
+                raise InputError(too_old)
             from .job import Job
 
             self._job = Job(self, parameters, context)

@@ -50,14 +50,14 @@ class InstallDialog(QDialog):
         self.details.toggled.connect(self._show_details)
         buttons.accepted.connect(self._start)
         buttons.rejected.connect(self.reject)
-        optional = QGroupBox(self.tr("Optional: everything else works without these"))
-        boxes = QVBoxLayout(optional)
+        self.optional = QGroupBox(self.tr("Optional: everything else works without these"))
+        boxes = QVBoxLayout(self.optional)
         for box in self.choices.values():
             boxes.addWidget(box)
             box.toggled.connect(self._enable)
         layout = QVBoxLayout(self)
         layout.setSpacing(10)
-        for widget in (self.heading, self.needed, optional, self.terms, self.status, self.progress):
+        for widget in (self.heading, self.needed, self.optional, self.terms, self.status, self.progress):
             layout.addWidget(widget)
         layout.addWidget(self.log, 100)
         layout.addStretch(1)
@@ -67,19 +67,18 @@ class InstallDialog(QDialog):
 
     def refresh(self) -> None:
         """Show what is there now."""
-        missing = libraries.missing()
-        self.heading.setText(
-            self.tr("Redstart needs a few Python libraries before it can run.")
-            if missing
-            else self.tr("Redstart has all the libraries that it needs.")
-        )
-        lines = [self.tr("To install: {}.").format(_names(missing))] if missing else []
-        old = self.tr(
-            "QGIS has {} {}, and Redstart is made for {} or later. If a run fails, update QGIS or that library."
-        )
-        lines += [old.format(one.name, one.version(), one.oldest) for one in libraries.REQUIRED if one.is_too_old()]
-        self.needed.setText("\n".join(lines))
-        self.needed.setVisible(bool(lines))
+        missing, too_old = libraries.missing(), libraries.too_old_message()
+        if too_old:
+            heading, needed = self.tr("Redstart needs newer libraries than this QGIS has."), too_old
+        elif missing:
+            heading = self.tr("Redstart needs a few Python libraries before it can run.")
+            needed = self.tr("To install: {}.").format(_names(missing))
+        else:
+            heading, needed = self.tr("Redstart has all the libraries that it needs."), ""
+        self.heading.setText(heading)
+        self.needed.setText(needed)
+        self.needed.setVisible(bool(needed))
+        self.optional.setVisible(not too_old)
         labels = {
             "lightgbm": self.tr("LightGBM, a learner that the filter study uses"),
             "skrebate": self.tr("skrebate, for ranking predictors with MultiSURF"),
@@ -98,6 +97,9 @@ class InstallDialog(QDialog):
         self._enable()
 
     def wanted(self) -> list[Library]:
+        """Return what Install would fetch. That is nothing where Redstart could not run even then."""
+        if libraries.too_old_message():
+            return []
         ticked = [library for library, box in self.choices.items() if box.isChecked() and not library.is_present()]
         return [*libraries.missing(), *ticked]
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import importlib
 import json
 import os
 import re
+import shutil
 import subprocess  # nosec B404
 import sys
 import tempfile
@@ -24,11 +26,14 @@ _IMPORT = (
 
 
 class InstallError(Exception):
-    """`step` is "python", "pip", "resolve", "download" or "import". `output` is what that step printed."""
+    """`step` is "python", "pip", "resolve", "download" or "import". `output` is what that step printed.
 
-    def __init__(self, step: str, output: str = "") -> None:
+    `status` is its exit status, which is negative after a crash.
+    """
+
+    def __init__(self, step: str, output: str = "", status: int = 1) -> None:
         super().__init__(f"{step}: {output}")
-        self.step, self.output = step, output
+        self.step, self.output, self.status = step, output, status
 
 
 def install(libraries: Sequence[Library], folder: Path, proxy: str = "") -> None:
@@ -44,10 +49,47 @@ def install(libraries: Sequence[Library], folder: Path, proxy: str = "") -> None
             target = scratch / "new"
             if wanted:
                 python.run("download", *_INSTALL, "--no-deps", "--target", str(target), *wanted)
+        modules = [library.module for library in libraries]
         with stage(0.85, 1):
-            python.run("import", "-c", _IMPORT, json.dumps([*earlier, str(target)]), *(one.module for one in libraries))
+            loads = _loads_apart(python, modules, [*earlier, str(target)])
         if wanted:
-            target.rename(folder / f"{time.time_ns()}-{libraries[0].name}")
+            target = target.rename(folder / f"{time.time_ns()}-{libraries[0].name}")
+        if not loads:
+            _load_here(modules, earlier, target)
+
+
+def _loads_apart(python: _Python, modules: Sequence[str], folders: Sequence[str]) -> bool:
+    """Return whether the modules load in a Python of their own, where a crash or a hang cannot harm QGIS.
+
+    An error there proves nothing on macOS, where only QGIS itself may load libraries that others have signed. A crash
+    raises `InstallError`. So does any failure on Windows, which could not delete files that QGIS had tried to load.
+    """
+    try:
+        python.run("import", "-c", _IMPORT, json.dumps(folders), *modules)
+    except InstallError as error:
+        if error.status < 0 or sys.platform == "win32":
+            raise
+        note("That Python does not load them, so they are tried in QGIS itself.")
+        return False
+    return True
+
+
+def _load_here(modules: Sequence[str], earlier: Sequence[str], new: Path) -> None:
+    """Import the modules in this process. If one fails, remove the folder `new` and raise `InstallError`."""
+    sys.path.extend([path for path in (*earlier, str(new)) if path not in sys.path])
+    importlib.invalidate_caches()
+    before = set(sys.modules)
+    try:
+        for module in modules:
+            importlib.import_module(module)
+    except (Exception, SystemExit) as error:
+        sys.path.remove(str(new))
+        for name in set(sys.modules) - before:
+            if new in Path(getattr(sys.modules[name], "__file__", None) or "").parents:
+                del sys.modules[name]
+        shutil.rmtree(new, ignore_errors=True)
+        note(reason := f"{type(error).__name__}: {error}")
+        raise InstallError("import", reason) from None
 
 
 def python_candidates() -> list[Path]:
@@ -106,7 +148,7 @@ class _Python:
                 process.kill()
                 process.wait()
         if process.returncode:
-            raise InstallError(step, "\n".join(lines))
+            raise InstallError(step, "\n".join(lines), process.returncode)
         return "\n".join(lines)
 
 

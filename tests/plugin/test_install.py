@@ -105,6 +105,31 @@ def test_a_failure_gives_a_way_out_and_leaves_nothing(dialog, wheel):
     assert not list(libraries.folder().iterdir())
 
 
+def only_in_qgis(otherwise):
+    """Code that runs `otherwise` in any process but this one, as macOS does to libraries that others signed."""
+    return f"import os\nif os.getpid() != {os.getpid()}: {otherwise}\n"
+
+
+def test_a_download_that_only_qgis_may_load_is_kept(dialog, wheel):
+    signed_by_others = only_in_qgis("raise ImportError('mapping process and mapped file have different Team IDs')")
+    wheel("redstart_needed", "1.0", code=signed_by_others)
+    wheel("redstart_extra_part", "1.0")
+    broken = signed_by_others + "import redstart_extra_part; raise OSError('libomp.dylib not loaded')"
+    wheel("redstart_extra", "1.0", ["redstart_extra_part"], broken)
+    dialog.choices[EXTRA].setChecked(True)
+    press_install(dialog)
+    (batch,) = libraries.folder().iterdir()
+    assert not libraries.missing() and __import__("redstart_needed").__file__ == str(batch / "redstart_needed.py")
+    assert "Not installed: redstart-extra. It needs OpenMP" in dialog.status.text()
+    assert sys.path[-1] == str(batch) and "redstart_extra_part" not in sys.modules
+
+
+def test_a_download_that_crashes_is_never_tried_in_qgis(dialog, wheel):
+    wheel("redstart_needed", "1.0", code=only_in_qgis("os.kill(os.getpid(), 9)"))
+    press_install(dialog)
+    assert "does not load" in dialog.status.text() and not list(libraries.folder().iterdir())
+
+
 def test_closing_cancels_a_step_that_hangs(dialog, wheel):
     wheel("redstart_needed", "1.0", code="import time; print('hanging'); time.sleep(600)")
     dialog.log.textChanged.connect(lambda: "hanging" in dialog.log.toPlainText() and dialog.close())

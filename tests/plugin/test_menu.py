@@ -3,7 +3,7 @@
 import struct
 
 import pytest
-from qgis.core import QgsApplication
+from qgis.core import QgsApplication, QgsProcessingException
 from qgis.gui import QgsMapCanvas, QgsMessageBar
 from qgis.PyQt.QtCore import QCoreApplication
 from qgis.PyQt.QtWidgets import QMainWindow, QMenu, QPushButton
@@ -64,6 +64,34 @@ def test_the_button_makes_the_panel_once_and_unloading_removes_it_all(start):
     assert loaded.panel is panel and panel.isVisible()
     loaded.unload()
     assert not (desktop.menu.actions() or desktop.tools.actions() or panel.isVisible())
+
+
+def bundle(folder, monkeypatch, *records):
+    """Put records of installed libraries, such as "numpy-1.20.1", first on the path."""
+    for record in records:
+        (folder / f"{record}.dist-info").mkdir()
+        (folder / f"{record}.dist-info" / "METADATA").write_text("Name: {}\nVersion: {}\n".format(*record.split("-")))
+    monkeypatch.syspath_prepend(folder)
+
+
+def test_old_libraries_are_named_once_with_the_qgis_to_get(start, run, tmp_path, monkeypatch):
+    bundle(tmp_path, monkeypatch, "numpy-1.20.1", "scikit_learn-0.23.1", "threadpoolctl-2.1.0")
+    monkeypatch.setattr(libraries, "REQUIRED", (*libraries.REQUIRED, libraries.Library("absent", "absent_", "1")))
+    loaded, desktop = start()
+    (item,) = desktop.bar.items()
+    assert "numpy 1.20.1 (needs 1.22), scikit-learn 0.23.1 (needs 1.2), threadpoolctl 2.1.0" in item.text()
+    assert "QGIS 3.44 or later" in item.text() and item.findChild(QPushButton) is None
+    desktop.tools.actions()[0].trigger()
+    assert loaded.panel is None and loaded.installer.needed.text() == item.text()
+    assert not loaded.installer.install_button.isEnabled()
+    with pytest.raises(QgsProcessingException) as failure:
+        run("exampledata")
+    assert str(failure.value) == item.text()
+
+
+def test_an_unknown_version_or_a_leftover_record_is_not_too_old(tmp_path, monkeypatch):
+    bundle(tmp_path, monkeypatch, "jinja2-0.0.0", "numpy-1.20.1", "numpy-1.26.4")
+    assert libraries.too_old_message() == ""
 
 
 def test_with_a_library_missing_it_offers_the_installer_and_installs_nothing(start, monkeypatch):
