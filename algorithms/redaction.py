@@ -24,7 +24,7 @@ _SECRET_VALUE = "|".join(
         r"(?:(?:Bearer|Basic) )?(?:(?![;,&|][\w:.-]+=)\S)+",
     )
 )
-_SETTING = re.compile(f"({_SECRET_KEY})(?:{_SECRET_VALUE})", re.IGNORECASE)
+_SETTING = re.compile(f"({_SECRET_KEY})(?=('?))(?:{_SECRET_VALUE})", re.IGNORECASE)
 # A password may hold a bare @ or /. A port followed by a path is none.
 _LOGIN = re.compile(r"(?<=://)(?:[^\s/?]*|[^\s/:?]+:(?!\d+/|[/\\])[^\s@]*)@")
 _DATABASE_LOGIN = re.compile(r"\b((?:OCI|ODBC|geor(?:aster)?):)[^\s/,]+[/,][^\s@,]+", re.IGNORECASE)
@@ -45,15 +45,26 @@ def without_credentials(text: str) -> str:
     """Return the text with passwords, tokens and the addresses of clusters masked.
 
     >>> without_credentials("dbname=birds password='a b' https://me:pw@host/a.tif?sig=123")
-    'dbname=birds password=*** https://***@host/a.tif?sig=***'
+    "dbname=birds password='***' https://***@host/a.tif?sig=***"
     """
     if "=" not in text and ":" not in text:
         return text
     text = _LOGIN.sub(f"{MASK}@", _ENCODED_URL.sub(MASK, text))
     text = _QUERY.sub(lambda url: url[1] + "&".join(map(_query_item, url[2].split("&"))), text)
-    for pattern in (_SETTING, _DATABASE_LOGIN, _CLUSTER):
+    text = _SETTING.sub(lambda setting: f"{setting[1]}{setting[2]}{MASK}{setting[2]}", text)
+    for pattern in (_DATABASE_LOGIN, _CLUSTER):
         text = pattern.sub(rf"\1{MASK}", text)
     return text
+
+
+def without_secrets_of(address: str, text: str) -> str:
+    """Return the text without any word of the address's credentials, of which libraries quote single pieces."""
+    if without_credentials(address) == address:
+        return text
+    words = re.compile(r"[^\W_]{3,}")
+    public = words.findall(f"{bare_address(address)} {without_credentials(address)}")
+    secret = set(words.findall(f"{address} {unquote(address)}")).difference(public)
+    return words.sub(lambda word: MASK if word[0] in secret else word[0], without_credentials(text))
 
 
 def shareable(text: str) -> str:
@@ -75,9 +86,14 @@ def layer_name(name: str, address: str) -> str:
     """Return a layer's name, or its file's or table's if the name was cut from a secret part of its address."""
     masked = without_credentials(address)
     if masked != address and name not in masked and name in f"{address} {unquote(address)}":
-        table = re.search(r"""\b(?:table|layername)=(?:"[^"]*"\.)?["']?([^\s"'|]+)""", masked)
-        return table[1] if table else PurePosixPath(bare_address(address)).stem
+        return table_in(masked) or PurePosixPath(bare_address(address)).stem
     return without_credentials(name)
+
+
+def table_in(address: str) -> str:
+    """Return the table that a database's address names, or nothing."""
+    table = re.search(r"""(?:\stable|\|layername)=(?:"[^"]*"\.)?["']?([^\s"'|]+)""", address)
+    return table[1] if table else ""
 
 
 def _query_item(item: str) -> str:

@@ -111,6 +111,10 @@ class Destinations:
             for name, rows in self._for_databases.items():
                 with writing(Path(self._algorithm.parameterDefinition(name).description())):
                     self.results[name] = self._fill(name, self.results[name], rows)
+                # QGIS logs the results, so an address with a password is given as a layer.
+                if without_credentials(address := self.results[name]) != address:
+                    layer = QgsProcessingUtils.mapLayerFromString(address, self._context)
+                    self.results[name] = layer.id() if layer else without_credentials(address)
                 self.show(name)
 
     def write_points(self, name: str, table: Table) -> None:

@@ -16,7 +16,7 @@ from ..algorithms.data.bands import RasterSource
 from ..algorithms.data.geodesy import WGS84, box_in_degrees
 from ..algorithms.errors import InputError
 from ..algorithms.outputs import Outputs
-from ..algorithms.redaction import bare_address, layer_name
+from ..algorithms.redaction import layer_name, without_credentials
 from ..algorithms.tasks import serial_blas, workers
 from ..algorithms.text import check_spelling
 from .destinations import Destinations
@@ -213,9 +213,9 @@ class Job:
             layer = QgsProcessingUtils.mapLayerFromString(str(entry), self._context, False)
             return [RasterSource(os.path.abspath(entry)) if layer is None else raster_source(layer)]
         # QGIS would log the address, with its credentials, whenever GDAL misses a file beside it.
-        if isinstance(entry, str) and entry.startswith("/vsi") and ";/" not in entry and bare_address(entry) != entry:
+        if isinstance(entry, str) and _is_one_protected_raster(entry):
             layer = QgsProcessingUtils.mapLayerFromString(entry, self._context, False)
-            return [RasterSource(entry, Path(bare_address(entry)).stem) if layer is None else raster_source(layer)]
+            return [RasterSource(entry) if layer is None else raster_source(layer)]
         layers = self._algorithm.parameterAsLayerList({name: entry}, name, self._context)
         if not layers and isinstance(entry, str) and ";" in entry:
             return [source for part in entry.split(";") if part for source in self._raster_sources(name, part)]
@@ -223,3 +223,7 @@ class Job:
         if not layers or not all(layer.isValid() for layer in layers):
             raise InputError(f"The raster {entry} cannot be opened. Check the path and the file.")
         return [raster_source(layer) for layer in layers]
+
+
+def _is_one_protected_raster(entry: str) -> bool:
+    return entry.startswith(("/vsi", "PG:")) and ";/" not in entry and without_credentials(entry) != entry

@@ -5,7 +5,8 @@ from __future__ import annotations
 import hashlib
 import re
 import threading
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
@@ -13,6 +14,8 @@ from typing import Any
 
 from osgeo import gdal
 
+from ..errors import InputError
+from ..redaction import bare_address, table_in, without_secrets_of
 from .gdal_errors import gdal_errors
 
 _IN_MEMORY = threading.Lock()
@@ -29,9 +32,9 @@ class RasterSource:
 
     @property
     def file(self) -> Path:
-        """The file that holds the raster, whose `path` may name one of its variables or bands."""
+        """The file that holds the raster, without credentials. `path` may name one of its variables or bands."""
         path = re.sub(r"^vrt://(.*)\?bands=\d+$", r"\1", self.path)
-        return Path(re.sub(r'^\w{2,}:"(.*)"(:.*)?$', r"\1", path))
+        return Path(bare_address(re.sub(r'^\w{2,}:"(.*)"(:.*)?$', r"\1", path)))
 
     @property
     def variable(self) -> str:
@@ -41,12 +44,19 @@ class RasterSource:
 
     @property
     def label(self) -> str:
-        return self.name or self.variable.rpartition("/")[2] or self.file.stem
+        return self.name or self.variable.rpartition("/")[2] or table_in(self.path) or self.file.stem
 
-    def errors(self) -> AbstractContextManager[None]:
-        return gdal_errors(
-            f"The raster “{self.label}” cannot be read", "Check that the file is complete, or fetch it again."
-        )
+    @contextmanager
+    def errors(self) -> Iterator[None]:
+        problem = f"The raster “{self.label}” cannot be read"
+        try:
+            with gdal_errors(problem, "Check that the file is complete, or fetch it again."):
+                yield
+        except InputError as error:
+            error.args = tuple(
+                without_secrets_of(self.path, part) if isinstance(part, str) else part for part in error.args
+            )
+            raise
 
     def open(self) -> Any:
         return gdal.OpenEx(_with_tidy_header(self.path), gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)

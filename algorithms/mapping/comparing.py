@@ -24,7 +24,7 @@ from .tiles import write_rasters
 def map_names(sources: Sequence[RasterSource]) -> list[str]:
     """Maps of one name are told apart by their folders."""
     times = Counter(source.label for source in dict.fromkeys(sources))
-    return unique_names([f"{Path(s.path).parent.name}_" * (times[s.label] > 1) + s.label for s in sources])
+    return unique_names([f"{s.file.parent.name}_" * (times[s.label] > 1) + s.label for s in sources])
 
 
 def open_maps(sources: Sequence[RasterSource]) -> RasterStack:

@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import reduce
-from pathlib import Path
 
 from ..data.bands import Band, RasterSource
 from ..data.opening import open_bands
@@ -31,7 +30,7 @@ def monthly_bands(sources: Sequence[RasterSource], what: str) -> list[Band]:
     if len({band.source for band in bands}) == 1:
         months = months or [sorted(b.number for b in bands).index(band.number) + 1 for band in bands]
     else:
-        months = months or months_of([Path(band.source.path).stem for band in bands])
+        months = months or months_of([band.source.file.stem for band in bands])
     if months is None:
         raise InputError(
             f"The months of the {what} cannot be told from the names {listing(band.name for band in bands)}. "

@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from redstart.algorithms.redaction import bare_address, layer_name, shareable, without_credentials
+from redstart.algorithms.redaction import bare_address, layer_name, shareable, without_credentials, without_secrets_of
 
 
 @pytest.mark.parametrize(
     ("source", "masked"),
     [
-        ("dbname='b' password='S \\' S' table=\"t\" (geom)", "dbname='b' password=*** table=\"t\" (geom)"),
+        ("dbname='b' password='S \\' S' table=\"t\" (geom)", "dbname='b' password='***' table=\"t\" (geom)"),
         ("PG:host=h password=S;S port=1", "PG:host=h password=*** port=1"),
         ("PG:host=h password = S", "PG:host=h password = ***"),
         ("PG:password=XXXX S' port=1: No such file", "PG:password=*** port=1: No such file"),
@@ -93,3 +93,8 @@ def test_names_are_not_taken_from_secrets():
     assert bare_address(address) == "/vsicurl/https://h/heat.tif"
     assert [layer_name(name, address) for name in ("SS", "heat.tif?sig=a", "Warmth")] == ["heat", "heat", "Warmth"]
     assert layer_name(source := "PG:dbname=b password=S table=dem", source) == "dem"
+
+
+def test_a_piece_of_a_password_is_masked_where_a_library_quotes_it():
+    message = 'missing "=" after "horse" in birds'
+    assert without_secrets_of("PG:dbname=birds password='red horse'", message) == 'missing "=" after "***" in birds'
