@@ -80,19 +80,23 @@ class Database:
             file = self._open(gdal.OF_UPDATE)
             file.StartTransaction()
 
+        committed = False
+
         def commit() -> None:
+            nonlocal committed
             with writing(self.path):
                 file.CommitTransaction()
+            committed = True
 
         try:
             with writing(self.path):
                 _copy_tables(new, file)
             yield commit
         finally:
-            with suppress(InputError), self._errors():
-                file.RollbackTransaction()
-            with suppress(InputError), self._errors():
-                file = None
+            if not committed:
+                with suppress(InputError), self._errors():
+                    file.RollbackTransaction()
+            file = None
 
     def _open(self, flags: int) -> Any:
         return gdal.OpenEx(str(self.path), gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR | flags, list(DRIVERS.values()))

@@ -20,9 +20,10 @@ def members(path: str, kind: int = gdal.OF_RASTER) -> Iterator[tuple[str, Any]]:
     pending, seen = [path], {path}
     while pending:
         file, dataset, parts = pending.pop(), None, []
-        with suppress(InputError), gdal_errors(file, ""):
-            dataset = gdal.OpenEx(file, kind)
-            parts = dataset and dataset.GetFileList()
+        if gdal.IdentifyDriverEx(file, kind) is not None:
+            with suppress(InputError), gdal_errors(file, ""):
+                dataset = gdal.OpenEx(file, kind)
+                parts = dataset and dataset.GetFileList()
         yield file, dataset
         pending += sorted(set(parts or ()) - seen)
         seen.update(pending)
