@@ -15,6 +15,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from ..algorithms.monitor import checkpoint, note, stage
+from ..algorithms.redaction import without_credentials
 from ..libraries import Library, installed_in, release
 
 # The first pip that can say what it would install.
@@ -140,7 +141,7 @@ class _Python:
                     time.sleep(0.02)
                     running = process.poll() is None
                     *whole, rest = (rest + read.read() + ("" if running else "\n")).split("\n")
-                    for line in map(_without_passwords, filter(None, whole)):
+                    for line in map(without_credentials, filter(None, whole)):
                         lines.append(line)
                         if not quiet:
                             note(line)
@@ -179,8 +180,3 @@ def pins(present: Mapping[str, str]) -> list[str]:
         for name, version in present.items()
         if re.fullmatch(valid, version) and re.fullmatch(r"[A-Za-z0-9]([\w.-]*[A-Za-z0-9])?", name)
     ]
-
-
-def _without_passwords(line: str) -> str:
-    """Users paste the log into bug reports."""
-    return re.sub(r"(?<=://)[^/\s]+@", "****@", line)
