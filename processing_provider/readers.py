@@ -23,7 +23,7 @@ from ..algorithms.learners import make_learner
 from ..algorithms.learners.base import Learner
 from ..algorithms.learners.model import Model
 from ..algorithms.learners.modelfile import load_model
-from ..algorithms.learners.reduced import Reduced
+from ..algorithms.learners.scales import on_scale, set_scale
 from ..algorithms.mapping.prediction import MapSummary, map_window, stack_for
 from ..algorithms.mapping.units import check_units
 from ..algorithms.monitor import note, quietly
@@ -150,14 +150,14 @@ def learner(job: Job) -> Learner:
         seed=job.integer("SEED"),
     )
     scaled = job.has("SCALE") and (chosen.word == "maxent" or job.changed("SCALE"))
-    return _scaled(chosen, job.word("SCALE")) if scaled else chosen
+    return set_scale(chosen, job.word("SCALE")) if scaled else chosen
 
 
 def model(job: Job, names: Sequence[str], transform: str) -> Model:
     """For inputs of these names, which may be components from the raster `transform`."""
     loaded = for_inputs(load_model(job.text("MODEL")), names, transform)
     if job.has("SCALE") and job.word("SCALE") != "model":
-        _scaled(loaded.learner, job.word("SCALE"))
+        return on_scale(loaded, job.word("SCALE"))
     return loaded
 
 
@@ -180,15 +180,6 @@ def extrapolation(summary: MapSummary) -> dict[str, float]:
 
 def or_null(value: float) -> float | None:
     return None if math.isnan(value) else float(value)
-
-
-def _scaled(chosen: Learner, scale: str) -> Learner:
-    if isinstance(chosen, Reduced):
-        _scaled(chosen.inner_, scale)
-        return chosen
-    if chosen.word != "maxent":
-        raise InputError(f"Only the learner “maxent” has a {scale} output. Leave the MaxEnt output at its default.")
-    return chosen.set_params(scale=scale)
 
 
 def scores(evaluation: Evaluation) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..data.areas import Area
-from ..data.bands import CATEGORICAL_KEY, TRANSFORM_KEY
+from ..data.bands import CATEGORICAL_KEY, MAP_KEY, TRANSFORM_KEY
 from ..data.grid import Window
 from ..data.stack import RasterStack, check_size
 from ..errors import InputError
@@ -25,7 +25,11 @@ def write_layers(stack: RasterStack, window: Window, mask: Area | None, path_for
     check_size(window, "The stack", "Set a smaller extent.")
     stems = file_stems(stack.names)
     metadata = {
-        band.name: {CATEGORICAL_KEY: "yes" * (band.name in stack.categorical), TRANSFORM_KEY: band.transform}
+        band.name: {
+            CATEGORICAL_KEY: "yes" * (band.name in stack.categorical),
+            TRANSFORM_KEY: band.transform,
+            MAP_KEY: band.map_tag,
+        }
         for band in stack.bands
     }
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -17,17 +18,17 @@ from .tiles import write_rasters
 
 def binary_map(stack: RasterStack, threshold: float, path: Path | None) -> dict[str, float]:
     """The area and centre of the one layer's suitable cells. Without a path, they are only measured."""
-    _, suitable = _classify(stack, threshold, "binary", path)
+    _, suitable = _classify(stack, [threshold], "binary", path)
     longitude, latitude = centre(suitable)
     return {"suitable_km2": suitable[0], "centre_longitude": longitude, "centre_latitude": latitude}
 
 
-def range_change(stack: RasterStack, threshold: float, path: Path) -> dict[str, float]:
+def range_change(stack: RasterStack, thresholds: Sequence[float], path: Path) -> dict[str, float]:
     """From the stack's first layer to its second, over the cells that both have.
 
     With dispersal, the species reaches all that becomes suitable. Without, it holds only what is kept.
     """
-    _, lost, gained, kept = _classify(stack, threshold, "change", path)
+    _, lost, gained, kept = _classify(stack, thresholds, "change", path)
     before, after = lost + kept, gained + kept
     (lon, lat), (new_lon, new_lat) = np.radians(centre(before)), np.radians(centre(after))
     ends = geocentric(np.degrees([lon, new_lon]), np.degrees([lat, new_lat]))
@@ -46,11 +47,11 @@ def range_change(stack: RasterStack, threshold: float, path: Path) -> dict[str, 
     }
 
 
-def agreement_map(stack: RasterStack, threshold: float, path: Path) -> None:
+def agreement_map(stack: RasterStack, thresholds: Sequence[float], path: Path) -> None:
     """The share of the layers that call each cell suitable."""
 
     def compute(values: np.ndarray, tile: Window, picks: np.ndarray) -> tuple[np.ndarray, None]:
-        return is_suitable(values, threshold).mean(axis=0)[None], None
+        return np.mean(list(map(is_suitable, values, thresholds)), axis=0)[None], None
 
     write_rasters(stack, stack.window, {"agreement": path}, compute)
 
@@ -63,13 +64,13 @@ def _class_sums(measure: Measure, tile: Window, picks: np.ndarray, codes: np.nda
     return np.vstack([[len(picks), 0, 0, 0], measure.sums(tile, masks)])
 
 
-def _classify(stack: RasterStack, threshold: float, name: str, path: Path | None) -> np.ndarray:
+def _classify(stack: RasterStack, thresholds: Sequence[float], name: str, path: Path | None) -> np.ndarray:
     """Each layer that calls a cell suitable sets one bit of its class."""
     measure = Measure(stack.grid, stack.window)
 
     def compute(values: np.ndarray, tile: Window, picks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         codes = np.zeros(len(picks), np.uint8)
-        for bit, row in enumerate(values):
+        for bit, (row, threshold) in enumerate(zip(values, thresholds)):
             codes += is_suitable(row, threshold).view(np.uint8) << bit
         return codes[None], _class_sums(measure, tile, picks, codes, 2 ** len(values))
 

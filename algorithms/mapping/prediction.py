@@ -21,6 +21,7 @@ from ..monitor import note, warn
 from ..text import count, listing
 from .extras import Extra, beyond_range
 from .legends import Classes
+from .map_tag import MapTag
 from .tiles import write_rasters
 
 
@@ -88,7 +89,8 @@ def write_maps(
         counts = [scores.max(initial=0), values.shape[1], beyond, *unseen, *(maps[name].sum() for name in paths)]
         return [_with_gaps(maps[name], new) for name in paths], np.array(counts)
 
-    by_tile = np.array(write_rasters(stack, window, paths, predict, classes=classes, remote=True))
+    tags = {"suitability": MapTag.of(model).metadata()}
+    by_tile = np.array(write_rasters(stack, window, paths, predict, tags, classes, remote=True))
     (_, cells, beyond), unseen, totals = np.split(by_tile.sum(axis=0), [3, 3 + len(model.names)])
     _report_unseen(model, unseen, "cell", cells)
     top = float(by_tile[:, 0].max()) if getattr(model.core, "scale", "") == "raw" else 1

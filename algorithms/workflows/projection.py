@@ -63,28 +63,32 @@ def project(
     maps.legends["suitability"] = legends.suitability(max(tops))
     binaries = {name: RasterSource(str(file.path), name) for name, file in maps.files["binary"].items()}
     with stage(0.85, 1, "Measuring the ranges"):
-        ranges = compare_ranges(binaries.pop(PRESENT, None), list(binaries.values()), 0.5, maps)
+        halves = dict.fromkeys(binaries.values(), 0.5)
+        ranges = compare_ranges(binaries.pop(PRESENT, None), list(binaries.values()), halves, maps)
     return pd.concat([pd.DataFrame(rows), ranges.drop(columns="scenario")], axis=1), [plan[0] for plan in planned]
 
 
 def compare_ranges(
-    present: RasterSource | None, futures: Sequence[RasterSource], threshold: float, maps: Maps
+    present: RasterSource | None, futures: Sequence[RasterSource], thresholds: Mapping[RasterSource, float], maps: Maps
 ) -> pd.DataFrame:
     """A row for each map, the present first. It writes each one's change, and their agreement."""
-    rows = [{"scenario": PRESENT, **binary_map(open_maps([present]), threshold, None)}] if present else []
+    rows = [{"scenario": PRESENT, **binary_map(open_maps([present]), thresholds[present], None)}] if present else []
     names = file_stems([PRESENT, *map_names(futures)])[1:]
     for at, (name, future) in enumerate(zip(names, futures)):
         with stage(at / (len(futures) + 1), (at + 1) / (len(futures) + 1)):
             own, both = open_maps([future]), present and _overlapping([present, future])
             change: dict[str, float] = {}
-            if both:
-                change = range_change(both, threshold, maps.add(name, "change", legends.CHANGE, both))
+            if present and both:
+                pair = thresholds[present], thresholds[future]
+                change = range_change(both, pair, maps.add(name, "change", legends.CHANGE, both))
             elif present:
                 warn(f"“{name}” does not overlap the present, so it has no range change.")
-            rows.append({"scenario": name, **binary_map(own, threshold, None), **change})
+            rows.append({"scenario": name, **binary_map(own, thresholds[future], None), **change})
     if len(futures) > 1 and (stack := _overlapping(futures)):
         with stage(len(futures) / (len(futures) + 1), 1):
-            agreement_map(stack, threshold, maps.add("", "agreement", legends.AGREEMENT, stack))
+            agreement_map(
+                stack, [thresholds[future] for future in futures], maps.add("", "agreement", legends.AGREEMENT, stack)
+            )
     return pd.DataFrame(rows)
 
 

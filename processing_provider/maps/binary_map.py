@@ -12,8 +12,9 @@ if TYPE_CHECKING:
 class BinaryMap(Algorithm):
     """Splits a suitability map into suitable (1) and unsuitable (0), and measures the suitable area in true km².
 
-    Give the model that made the map, so that the threshold comes from its held-out predictions, or give a
-    value. Use it when a decision needs a yes or a no; the continuous map tells more.
+    The threshold comes from held-out predictions, and a map from Redstart carries it. For any other map, give the
+    model that made it, or a value. Use it when a decision needs a yes or a no; the continuous map
+    tells more.
     """
 
     title = "Make a binary map"

@@ -15,6 +15,8 @@ class RangeChange(Algorithm):
 
     Use it on maps that you already have, or to try another threshold without predicting again. For binary
     maps, set the threshold to 1. “Project to other climates or places” does all this from a model.
+
+    A threshold given as a value is on the present map's scale. It is converted for a future of another MaxEnt output.
     """
 
     title = "Measure range change"
@@ -39,8 +41,9 @@ class RangeChange(Algorithm):
         from ...algorithms.workflows.projection import compare_ranges
         from ..rows import Rows
 
-        (threshold, words), maps = thresholds.read(job), job.out.maps("FOLDER")
-        table = compare_ranges(job.rasters("PRESENT")[0], job.rasters("FUTURES"), threshold, maps)
+        sources, maps = [*job.rasters("PRESENT"), *job.rasters("FUTURES")], job.out.maps("FOLDER")
+        values, words = thresholds.for_maps(job, sources)
+        table = compare_ranges(sources[0], sources[1:], dict(zip(sources, values)), maps)
         projection_report(job.out.file("REPORT"), table, maps, words, (), job.settings())
         job.out.write("OUTPUT", Rows(table))
-        return {"LAYERS": job.out.show_maps("FOLDER", maps), "THRESHOLD": threshold}
+        return {"LAYERS": job.out.show_maps("FOLDER", maps), "THRESHOLD": values[0]}
