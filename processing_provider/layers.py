@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -57,7 +58,7 @@ def extent_text(algorithm: Any, name: str, value: Any, context: Any) -> str:
 
 
 def raster_source(layer: Any) -> RasterSource:
-    name = layer_name(layer.name(), layer.source())
+    name = layer_name(_whole_name(layer), layer.source())
     if layer.providerType() != "gdal":
         raise InputError(f"“{name}” is not a raster file. Export it as a GeoTIFF, and use that.")
     ranges = tuple(
@@ -66,6 +67,19 @@ def raster_source(layer: Any) -> RasterSource:
         for span in layer.dataProvider().userNoDataValues(band)
     )
     return RasterSource(layer.source(), name, wkt(layer.crs()), ranges)
+
+
+def _whole_name(layer: Any) -> str:
+    """Return a layer's name, unless that is its file's name as Processing cuts it, at the first dot.
+
+    A user may have chosen the same name, but hardly one that ends within a version, as "wc2" of wc2.1_10m_bio_1 does.
+    """
+    source = RasterSource(layer.source())
+    by_processing = layer.parent() is not None and layer.project() is None
+    is_cut = layer.name() == source.file.name.partition(".")[0]
+    return (
+        source.label if is_cut and (by_processing or re.match(r"[^.]*\d\.\d(?!\d)", source.file.stem)) else layer.name()
+    )
 
 
 def read_features(source: Any, points_only: bool) -> Features:
