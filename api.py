@@ -13,6 +13,8 @@ from .algorithms import defaults
 from .algorithms.data.background import BackgroundSettings
 from .algorithms.data.example import make_example, write_layer
 from .algorithms.data.importing import import_occurrences
+from .algorithms.data.missing_crs import clue_from_points, with_crs
+from .algorithms.data.sources import RasterSource
 from .algorithms.data.stack import RasterStack
 from .algorithms.data.table import Table
 from .algorithms.errors import InputError
@@ -89,8 +91,10 @@ def model_species(
     monitor = Monitor(info=_log.info, warning=_log.warning, status=_log.info)
     with monitored(monitor), Outputs(files) as outputs, serial_blas(), workers(threads):
         map_path, report_path, model_path = map(outputs.stage, paths)
-        stack = RasterStack.open(files, categorical.split(";") if isinstance(categorical, str) else categorical)
-        result = workflow.model_species(_table(records, crs), stack, map_path, settings)
+        table = _table(records, crs)
+        sources = with_crs(list(map(RasterSource, files)), [clue_from_points(table)])
+        stack = RasterStack.open(sources, categorical.split(";") if isinstance(categorical, str) else categorical)
+        result = workflow.model_species(table, stack, map_path, settings)
         shown = {
             "Predictors": ", ".join(stack.names),
             "Categorical predictors": ", ".join(stack.categorical),

@@ -14,7 +14,8 @@ from scipy.cluster.hierarchy import leaves_list, linkage
 
 from .. import defaults
 from ..data.background import BackgroundSettings, draw_background
-from ..data.bands import FEW_CODES, RasterSource, describe_bands, looks_like_codes
+from ..data.bands import RasterSource, describe_bands
+from ..data.codes import FEW_CODES, looks_like_codes
 from ..data.columns import species_column
 from ..data.geodesy import WGS84, could_be_degrees, transform
 from ..data.occurrences import OFF_AREA, OFF_RASTERS, ON_NODATA, Occurrences, place_records

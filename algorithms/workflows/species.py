@@ -12,6 +12,7 @@ from .. import defaults
 from ..data.background import Background, BackgroundSettings
 from ..data.folds import FoldSettings, with_folds
 from ..data.grid import Window
+from ..data.missing_crs import region_setting
 from ..data.occurrences import Occurrences
 from ..data.roles import FOLD_FIELD, Roles, check_predictor_names
 from ..data.samples import Samples
@@ -117,6 +118,7 @@ def model_placed(
         "folds": samples.fold_method,
     }
     described.update(background=background.description, seed=seed, sensitive=settings.sensitive)
+    described.update(region_setting(table, stack.grid.crs))
     with stage(0.78, 0.82, "Explaining the model"):
         models = refit_in_folds(fitted.learner, samples, [fit.learner for fit in evaluation.fits])
     with stage(0.82, 0.82):

@@ -31,6 +31,7 @@ class TrainModel(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
+        from ...algorithms.data.missing_crs import region_setting
         from ...algorithms.data.roles import Roles
         from ...algorithms.learners.modelfile import save_model
         from ...algorithms.workflows.reduction import on_original_predictors, transform_in
@@ -41,6 +42,7 @@ class TrainModel(Algorithm):
         model = train_model(
             readers.samples(job, table), readers.learner(job), job.integer("SEED"), job.flag("SENSITIVE")
         )
+        model.settings.update(region_setting(table, table.crs))
         model = on_original_predictors(model, transform_in(Roles.of(table.frame).transform))
         save_model(model, job.out.file("MODEL"))
         return {}
