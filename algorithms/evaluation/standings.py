@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Sequence, Sized
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -38,7 +39,7 @@ class Contest:
     """`table` has a row for each candidate, with its `cluster`, `rank` and number of `predictors`.
 
     `corrected` and `estimate` score the act of choosing: each fold is predicted by the candidate that wins
-    on the other folds.
+    a cross-validation within the other folds.
     """
 
     samples: Samples
@@ -76,13 +77,18 @@ def standings(scores: np.ndarray, sizes: Sequence[int], identities: Sequence[Has
     return pd.DataFrame({"cluster": cluster, "borda": points, "rank": np.argsort(order) + 1})
 
 
-def score_choices(
-    samples: Samples, scores: np.ndarray, held_out: Sequence[Sequence[np.ndarray]], winners: Iterable[int]
-) -> tuple[dict[str, float], AucEstimate]:
-    """The score of choosing: each fold takes the results of the candidate that was chosen without it."""
-    fold, predictions, chosen = np.asarray(samples.fold), np.empty(len(samples)), []
-    for at, (winner, (_, test)) in enumerate(zip(winners, splits(fold))):
-        predictions[test] = held_out[winner][at]
-        chosen.append(scores[winner, at])
+def inner_winner(
+    scores: np.ndarray, subsets: Sequence[Sequence[Sized]], kinds: Sequence[Hashable], rules: Rules
+) -> int:
+    """Return the first in the standings of inner folds. `subsets` has each candidate's predictors in each fit."""
+    sizes = [sum(map(len, fits)) for fits in subsets]
+    return int(standings(scores, sizes, list(zip(kinds, map(tuple, subsets))), rules)["rank"].idxmin())
+
+
+def score_choices(samples: Samples, results: Sequence[tuple[Any, np.ndarray]]) -> tuple[dict[str, float], AucEstimate]:
+    """Return the score of choosing, from each fold's metrics and predictions by the candidate chosen without it."""
+    fold, predictions, chosen = np.asarray(samples.fold), np.empty(len(samples)), [scores for scores, _ in results]
+    for (_, held_out), (_, test) in zip(results, splits(fold)):
+        predictions[test] = held_out
     means = pd.DataFrame(chosen, columns=list(LABELS)).mean().to_dict()
     return means, estimate_auc(samples.y, predictions, fold, clusters(samples))

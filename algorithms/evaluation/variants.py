@@ -13,12 +13,16 @@ from ..data.folds import splits
 from ..data.samples import Samples
 from ..errors import Cancelled
 from ..learners import LEARNERS, make_learner
+from ..learners.base import Learner
 from ..learners.plain import plain_learner
 from ..monitor import note, stage
 from ..selection import RANKERS
 from ..selection.ranking import RankSelector, top_count, top_of
 from ..tasks import run_tasks
 from ..text import count
+from .metrics import LABELS
+from .nesting import InnerFold, Nesting
+from .standings import Rules, inner_winner
 from .subsets import Split
 
 Result = TypeVar("Result")
@@ -56,6 +60,13 @@ class Grid:
     def variants(self) -> list[Variant]:
         subsets = [("", 100.0), *((word, share) for word in self.filters for share in self.shares)]
         return [Variant(learner, *subset) for learner in self.learners for subset in subsets]
+
+    @property
+    def threshold(self) -> float | None:
+        return _MAJORITY if self.published else None
+
+    def learner(self, word: str) -> Learner:
+        return plain_learner(word, self.seed) if self.published else make_learner(word, seed=self.seed)
 
 
 @dataclass(frozen=True)
@@ -97,8 +108,7 @@ def run_grid(samples: Samples, grid: Grid) -> list[Trial]:
     parts = Split.of_folds(samples, np.asarray(samples.fold))
 
     def fitter(word: str, names: frozenset[str], fold: int) -> tuple[list[float], np.ndarray]:
-        learner = plain_learner(word, grid.seed) if grid.published else make_learner(word, seed=grid.seed)
-        return parts[fold].assess(parts[fold].fit(learner, names), _MAJORITY if grid.published else None)
+        return parts[fold].assess(parts[fold].fit(grid.learner(word), names), grid.threshold)
 
     # Mixing the learners lets compiled code run on one core while Python code runs on another.
     order = sorted(tasks, key=lambda task: (-len(task[1]), sorted(task[1]), task[2]))
@@ -116,6 +126,42 @@ def run_grid(samples: Samples, grid: Grid) -> list[Trial]:
         else:
             trials.append(Trial(variant, error=str(failure) or type(failure).__name__))
     return trials
+
+
+def nested_winners(samples: Samples, grid: Grid, variants: Sequence[Variant], rules: Rules) -> list[int]:
+    """Return for each fold the variant that wins a cross-validation within the other folds."""
+    nesting = Nesting(samples, grid.seed)
+    with stage(0, 0.1):
+        orders = _orders(samples, grid, [fold.train for fold in nesting.folds])
+    subsets = [
+        [
+            frozenset(top_of(order, top_count(variant.share, len(order)), grid.keep) if isinstance(order, list) else ())
+            for order in orders[variant.filter][1:]
+        ]
+        for variant in variants
+    ]
+    learners, scores = [variant.learner for variant in variants], []
+    for at, fold in enumerate(nesting.folds):
+        with stage(*(0.1 + 0.9 * np.array([at, at + 1]) / len(nesting.folds))):
+            scores.append(_inner_scores(samples, grid, fold, list(zip(learners, (row[at] for row in subsets)))))
+    return nesting.winners(
+        scores, lambda own, behind: inner_winner(own, [[row[at] for at in behind] for row in subsets], learners, rules)
+    )
+
+
+def _inner_scores(
+    samples: Samples, grid: Grid, fold: InnerFold, models: Sequence[tuple[str, frozenset[str]]]
+) -> np.ndarray:
+    """Return models × test sets × metrics. A model that cannot be fitted gets NaN, and so loses."""
+    split = fold.split(samples)
+
+    def score(model: tuple[str, frozenset[str]]) -> np.ndarray:
+        result = _attempt(lambda: fold.assess(split, split.fit(grid.learner(model[0]), model[1]), grid.threshold))
+        return np.full((len(fold.tests), len(LABELS)), np.nan) if isinstance(result, Exception) else result
+
+    distinct = sorted(set(models), key=lambda model: (-len(model[1]), sorted(model[1]), model[0]))
+    found = dict(zip(distinct, list(run_tasks(score, distinct, remote=True))))
+    return np.array([found[model] for model in models])
 
 
 def _orders(samples: Samples, grid: Grid, training: Sequence[np.ndarray]) -> dict[str, list[list[str] | Exception]]:

@@ -13,7 +13,7 @@ from ..data.samples import Samples
 from ..errors import InputError
 from ..evaluation.metrics import LABELS
 from ..evaluation.standings import Contest, Rules, score_choices, standings
-from ..evaluation.variants import Grid, Trial, run_grid
+from ..evaluation.variants import Grid, Trial, nested_winners, run_grid
 from ..monitor import note, stage, warn
 from ..text import count, listing
 from .sampling import skipping
@@ -76,7 +76,8 @@ def _prepared(samples: Samples, grid: Grid, folds: FoldSettings) -> Samples:
 
 
 def _compare(species: str, samples: Samples, grid: Grid, metric: str) -> Comparison:
-    everything = run_grid(samples, grid)
+    with stage(0, 0.4):
+        everything = run_grid(samples, grid)
     trials, failed = [t for t in everything if not t.error], [t for t in everything if t.error]
     if not trials:
         raise InputError(f"Every variant failed. {failed[0].error}")
@@ -91,15 +92,15 @@ def _compare(species: str, samples: Samples, grid: Grid, metric: str) -> Compari
     table = table.assign(standard_error=by_fold.sem(axis=1), **_standings(trials, rules))
     table["selected"] = [";".join(trial.selected) for trial in trials]
 
-    winners = [_standings(trials, rules, fold)["rank"].idxmin() for fold in range(scores.shape[1])]
-    corrected, estimate = score_choices(samples, scores, [trial.held_out for trial in trials], winners)
+    with stage(0.4, 1, "Choosing a variant without each fold"):
+        winners = nested_winners(samples, grid, [trial.variant for trial in trials], rules)
+    results = [(scores[winner, at], trials[winner].held_out[at]) for at, winner in enumerate(winners)]
+    corrected, estimate = score_choices(samples, results)
     return Comparison(samples, table, corrected, estimate, species, rules, trials, failed)
 
 
-def _standings(trials: Sequence[Trial], rules: Rules, without_fold: int | None = None) -> pd.DataFrame:
+def _standings(trials: Sequence[Trial], rules: Rules) -> pd.DataFrame:
     scores = np.array([trial.scores for trial in trials])
-    if without_fold is not None:
-        scores = np.delete(scores, without_fold, axis=1)
     identities = [(trial.variant.learner, trial.subsets) for trial in trials]
     return standings(scores, [len(trial.selected) for trial in trials], identities, rules)
 

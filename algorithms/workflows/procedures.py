@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,8 +19,9 @@ from ..data.samples import Samples
 from ..data.stack import RasterStack, check_size
 from ..errors import InputError
 from ..evaluation.metrics import LABELS, swets_grade
+from ..evaluation.nesting import InnerFold, Nesting
 from ..evaluation.scott_knott import anova
-from ..evaluation.standings import Contest, Rules, score_choices, standings
+from ..evaluation.standings import Contest, Rules, inner_winner, score_choices, standings
 from ..evaluation.subsets import Split
 from ..learners.base import Learner
 from ..learners.maxent import MaxEnt
@@ -83,39 +85,65 @@ def compare_procedures(samples: Samples, words: Sequence[str], template: Elimina
         raise InputError("No procedure removes any predictor, so there is nothing to compare. Set a smaller size.")
 
     reference = Split(samples)
-    models = {recipe: _learner(recipe, template, size) for recipe in subsets}
+    # Which levels repeat a subset depends on all the rows, so the choice within the folds is among every level.
+    recipes = [_ALL, *((word, level) for word, by_level in zip(words, found) for level in by_level)]
+    kinds = [word if word in REDUCTIONS else "" for word, _ in recipes]
+    models = {recipe: _learner(recipe, template, size) for recipe in recipes}
     reduced = [recipe for recipe in subsets if recipe[0] in REDUCTIONS]
     sizes = {recipe: len(names) for recipe, names in subsets.items()}
     with stage(0.08, 0.1):
         for recipe, fitted in zip(reduced, list(run_tasks(lambda r: reference.fit(models[r], everything), reduced))):
             sizes[recipe] = len(fitted.transform_.names)  # type: ignore[attr-defined]
 
-    def replicate(rows: tuple[np.ndarray, np.ndarray]) -> list[tuple[Learner, float, list[float], np.ndarray]]:
-        split = Split(samples.take(rows[0]), samples.take(rows[1]))
-        own = {word: _subsets(word, split.train, template, size) for word in words}
-        own["all"] = {None: clone(template).begin(split.train).left}
-        results, fitted = [], None
-        for word, level in subsets:
-            fitted = split.fit(models[word, level], own[word][level], fitted)
+    def follow(train: Samples) -> dict[Recipe, list[str]]:
+        """Return the subset of every procedure and level on these rows."""
+        own = {_ALL: clone(template).begin(train).left}
+        for word in words:
+            own.update({(word, level): names for level, names in _subsets(word, train, template, size).items()})
+        return own
+
+    def inner_results(fold: InnerFold) -> list[tuple[np.ndarray, tuple[str, ...]]]:
+        split, fitted = fold.split(samples), None
+        own, results, known = follow(split.train), [], {}
+        for recipe, kind in zip(recipes, kinds):
+            if (key := (kind, *own[recipe])) not in known:
+                fitted = split.fit(models[recipe], own[recipe], fitted)
+                names = fitted.transform_.names if kind else own[recipe]  # type: ignore[attr-defined]
+                known[key] = fold.assess(split, fitted), tuple(names)
+            results.append(known[key])
+        return results
+
+    def choose(scores: np.ndarray, behind: list[int]) -> int:
+        return inner_winner(scores, list(zip(*([names for _, names in inner[at]] for at in behind))), kinds, _RULES)
+
+    def replicate(task: tuple[Any, Recipe]) -> dict[Recipe, tuple[Learner, float, list[float], np.ndarray]]:
+        (train, test), winner = task
+        split = Split(samples.take(train), samples.take(test))
+        own, results, fitted = follow(split.train), {}, None
+        for recipe in dict.fromkeys([*subsets, winner]):
+            fitted = split.fit(models[recipe], own[recipe], fitted)
             threshold = split.threshold(fitted)
-            results.append((fitted, threshold, *split.assess(fitted, threshold)))
+            results[recipe] = (fitted, threshold, *split.assess(fitted, threshold))
         return results
 
     folds = splits(np.asarray(samples.fold))
     note(
         f"Comparing {count(len(subsets), 'subset')} in {len(folds)} folds: {count(len(subsets) * len(folds), 'model')}."
     )
-    with stage(0.1, 1, "Repeating the procedures in each fold"):
-        fits = list(zip(*run_tasks(replicate, folds, remote=True)))
+    nesting = Nesting(samples, template.seed)
+    middle = 0.1 + 0.9 * len(nesting.folds) / (len(nesting.folds) + len(folds))
+    with stage(0.1, middle, "Choosing a subset without each fold"):
+        inner = list(run_tasks(inner_results, nesting.folds, remote=True))
+    inner_scores = [np.array([scores for scores, _ in results]) for results in inner]
+    winners = [recipes[at] for at in nesting.winners(inner_scores, choose)]
+    with stage(middle, 1, "Repeating the procedures in each fold"):
+        outer = list(run_tasks(replicate, list(zip(folds, winners)), remote=True))
+    fits = [[results[recipe] for results in outer] for recipe in subsets]
     scores = np.array([[fit[2] for fit in row] for row in fits])
     table = _table(subsets, sizes, scores).assign(threshold=[np.mean([fit[1] for fit in row]) for row in fits])
-
-    def ranked(scores: np.ndarray) -> pd.DataFrame:
-        return standings(scores, list(sizes.values()), list(subsets), _RULES)
-
-    table = table.assign(**ranked(scores), selected=[";".join(names) for names in subsets.values()])
-    winners = [ranked(np.delete(scores, fold, axis=1))["rank"].idxmin() for fold in range(len(folds))]
-    corrected, estimate = score_choices(samples, scores, [[fit[3] for fit in row] for row in fits], winners)
+    ranked = standings(scores, list(sizes.values()), list(subsets), _RULES)
+    table = table.assign(**ranked, selected=[";".join(names) for names in subsets.values()])
+    corrected, estimate = score_choices(samples, [results[winner][2:] for results, winner in zip(outer, winners)])
     replicates = {label: [fit[0] for fit in row] for label, row in zip(table["subset"], fits)}
     return ProcedureStudy(samples, table, corrected, estimate, scores, _anovas(table, scores), replicates)
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,10 +11,13 @@ import pandas as pd
 from ..data.samples import Samples
 from ..errors import InputError
 from ..evaluation.metrics import LABELS
+from ..evaluation.nesting import InnerFold, Nesting
 from ..evaluation.standings import score_choices
 from ..evaluation.subsets import Landscape, Split, aicc
 from ..evaluation.uncertainty import AucEstimate
+from ..learners.base import Learner
 from ..learners.maxent import MaxEnt, feature_classes
+from ..monitor import stage
 from ..tasks import run_tasks
 
 
@@ -40,17 +43,28 @@ def tune_maxent(
     strongest_first = sorted(multipliers, reverse=True)
     parts = [Split(samples), *Split.of_folds(samples, np.asarray(samples.fold))]
 
-    def path(task: tuple[str, Split]) -> list[tuple[float, int, list[float], np.ndarray]]:
+    def along(letters: str, split: Split) -> Iterator[Learner]:
         """Each fit starts from the one before it, which has fewer features."""
-        (letters, split), fitted, results = task, None, []
+        fitted = None
         for multiplier in strongest_first:
-            fitted = split.fit(MaxEnt(letters, multiplier, add_presences), samples.names, fitted)
-            results.append(
-                (aicc(fitted, split.train, landscape), len(fitted.arrays_["coefficient"]), *split.assess(fitted))
-            )
-        return results
+            yield (fitted := split.fit(MaxEnt(letters, multiplier, add_presences), samples.names, fitted))
 
-    paths = list(run_tasks(path, [(letters, split) for letters in classes for split in parts]))
+    def path(task: tuple[str, Split]) -> list[tuple[float, int, list[float], np.ndarray]]:
+        split = task[1]
+        return [
+            (aicc(fitted, split.train, landscape), len(fitted.arrays_["coefficient"]), *split.assess(fitted))
+            for fitted in along(*task)
+        ]
+
+    def inner_scores(fold: InnerFold) -> np.ndarray:
+        split = fold.split(samples)
+        return np.array([fold.assess(split, fitted) for letters in classes for fitted in along(letters, split)])
+
+    def merits(scores: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(scores[:, :, list(LABELS).index(criterion)]).sum(axis=1)
+
+    with stage(0, 1 if criterion == "aicc" else 0.45):
+        paths = list(run_tasks(path, [(letters, split) for letters in classes for split in parts]))
     # A row for each setting; in it, the fit on all rows and then each fold's.
     fits = [row for at in range(0, len(paths), len(parts)) for row in zip(*paths[at : at + len(parts)])]
     information = np.array([[fit[0] for fit in row] for row in fits])
@@ -58,12 +72,13 @@ def tune_maxent(
     if criterion == "aicc":
         if np.isinf(information[:, 0]).all():
             raise InputError("Every model has too many coefficients for AICc. Add higher multipliers, or tune by AUC.")
-        merit = -information
+        merit, winners = -information[:, 0], list(information[:, 1:].argmin(axis=0))
     else:
-        by_fold = np.nan_to_num(scores[:, :, list(LABELS).index(criterion)])
-        merit = np.column_stack([by_fold.sum(axis=1), by_fold.sum(axis=1, keepdims=True) - by_fold])
-    held_out = [[fit[3] for fit in row[1:]] for row in fits]
-    corrected, estimate = score_choices(samples, scores, held_out, merit[:, 1:].argmax(axis=0))
+        merit, nesting = merits(scores), Nesting(samples)
+        with stage(0.45, 1, "Repeating the tuning without each fold"):
+            inner = list(run_tasks(inner_scores, nesting.folds))
+        winners = nesting.winners(inner, lambda scores, _: int(merits(scores).argmax()))
+    corrected, estimate = score_choices(samples, [fits[winner][1 + at][2:] for at, winner in enumerate(winners)])
     table = pd.DataFrame(
         {
             "features": np.repeat(classes, len(multipliers)),
@@ -74,6 +89,4 @@ def tune_maxent(
             **{key: pd.DataFrame(scores[:, :, at]).mean(axis=1) for at, key in enumerate(LABELS)},
         }
     )
-    return Tuning(
-        table.iloc[np.argsort(-merit[:, 0], kind="stable")].reset_index(drop=True), criterion, corrected, estimate
-    )
+    return Tuning(table.iloc[np.argsort(-merit, kind="stable")].reset_index(drop=True), criterion, corrected, estimate)
