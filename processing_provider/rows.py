@@ -140,4 +140,6 @@ def _cells(column: pd.Series) -> list[Any]:
     """Python's own types, with None for NULL. Sinks reject numpy's, and would keep NaN as NaN."""
     if column.dtype.kind == "b":
         column = column.astype(int)
-    return (column.astype(object).where(column.notna(), None) if column.hasnans else column).tolist()
+    # Before pandas 2, a column of nullable integers lists numpy's.
+    plain = isinstance(column.dtype, np.dtype) and not column.hasnans
+    return (column if plain else column.astype(object).where(column.notna(), None)).tolist()
