@@ -55,7 +55,7 @@ class ModelSpecies(Algorithm):
                     "FIGURES", "Folder for the figures", "The report's, as SVG and 300 dpi PNG.", True
                 ),
                 declare.file_output(
-                    "SCRIPT", "Script", "Repeats the run; the report has it too.", "Python (*.py)", True
+                    "SCRIPT", "Script", "Repeats the run. It holds paths, but no password.", "Python (*.py)", True
                 ),
                 declare.file_output(
                     "DETAILS", "Details", "The answer, importance and curves as JSON.", "JSON (*.json)", True

@@ -17,7 +17,10 @@ from qgis.core import (
     QgsRasterLayer,
     QgsVectorLayer,
 )
-from support import Feedback, cells, script_in
+from support import Feedback, cells, script_in, text_of
+
+from redstart.algorithms.monitor import warn
+from redstart.processing_provider import readers
 
 SECRET = "hunter"
 # In another process, since QGIS opens layers while it holds Python's lock. GDAL reads files in ranges.
@@ -158,3 +161,10 @@ def test_the_panel_stores_none_and_still_reads_single_bands(panel, inputs, port,
     done = panel.results.run
     assert len(done.details["selected"]) == 11 and SECRET not in json.dumps([done.notes, panel.session.check])
     assert_clean(tmp_path, Feedback())
+
+
+def test_a_warning_in_a_report_loses_its_folders(run, inputs, monkeypatch):
+    stack = readers.stack
+    monkeypatch.setattr(readers, "stack", lambda job: warn(f"Mind {inputs / 'heat.tif'} here.") or stack(job))
+    report = run("modelspecies", feedback := Feedback(), **parameters("modelspecies", inputs))["REPORT"]
+    assert "Mind heat.tif here." in text_of(report) and str(inputs) in feedback.text
