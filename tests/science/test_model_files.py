@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from old_libraries import MODELS, differences
+from stored_files import MODELS, differences
 from support import virtual_samples
 
 from redstart.algorithms.errors import InputError

@@ -83,6 +83,17 @@ def run_the_main_job():
     return example["OCCURRENCES"], [path for path in example["LAYERS"] if Path(path).stem in kept]
 
 
+def run_on_real_data():
+    import processing
+
+    folder = Path(os.environ["REDSTART_DATA"]) / "maghreb"
+    if folder.is_dir():
+        inputs = {"OCCURRENCES": str(folder / "redstart.csv"), "PREDICTORS": list(map(str, folder.glob("bio/*.tif")))}
+        result = processing.run("redstart:modelspecies", inputs)
+        assert result["AUC"] > 0.6 and Path(result["SUITABILITY"]).stat().st_size, result
+        say(f"On the redstart's records, it selects {result['SELECTED']}: AUC {result['AUC']:.3f}")
+
+
 def run_the_workflows(plugin, records, layers):
     for check in runpy.run_path(str(Path(os.environ["REDSTART_TRIAL"]) / "workflows.py"))["CHECKS"]:
         folder = Path(check.__name__).resolve()
@@ -108,8 +119,15 @@ def trial():
     iface.mainWindow().resize(1300, 800)
     plugin = install_the_zip()
     install_the_libraries(plugin)
+    # QGIS puts Python's warnings in its log.
+    logged = []
+    QgsApplication.messageLog().messageReceived.connect(lambda text, tag, _: logged.append((tag, text)))
     records, layers = run_the_main_job()
+    run_on_real_data()
     run_the_workflows(plugin, records, layers)
+    QApplication.processEvents()
+    warned = [text for tag, text in logged if tag == "Python warning" and "redstart" in text]
+    assert not warned, "\n".join(warned)
     Path("desktop.json").write_text(json.dumps({"records": records, "layers": layers}))
     assert qgis.utils.unloadPlugin("redstart")
     assert QgsApplication.processingRegistry().providerById("redstart") is None

@@ -63,7 +63,9 @@ def trial(folder):
         "--code",
         HERE / "desktop.py",
     ]
-    print(call(desktop, folder, REDSTART_ZIP=str(build_zip(folder)), REDSTART_TRIAL=str(HERE)), flush=True)
+    data = Path(os.environ.get("REDSTART_DATA") or HERE.parents[2] / "shared" / "data").resolve()
+    places = {"REDSTART_ZIP": build_zip(folder), "REDSTART_TRIAL": HERE, "REDSTART_DATA": data}
+    print(call(desktop, folder, **{name: str(place) for name, place in places.items()}), flush=True)
     left = json.loads((folder / "desktop.json").read_text())
 
     given = [f"OCCURRENCES={left['records']}", *(f"PREDICTORS={path}" for path in left["layers"]), "LEARNER=lightgbm"]
