@@ -12,6 +12,7 @@ BACKGROUND_POINTS = 10_000
 FOLDS = 5
 CORRELATION_THRESHOLD = 0.7
 VIF_THRESHOLD = 10.0
+SIGNIFICANCE = 0.05
 
 # Cherif, Idri and El Alaoui (2023) draw each pseudo-absence within 50 km of a presence.
 NEARBY_KM = 50.0
