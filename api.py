@@ -12,6 +12,7 @@ import pandas as pd
 from .algorithms import defaults
 from .algorithms.data.background import BackgroundSettings
 from .algorithms.data.example import make_example, write_layer
+from .algorithms.data.geodesy import crs_from_text
 from .algorithms.data.importing import import_occurrences
 from .algorithms.data.missing_crs import clue_from_points, with_crs
 from .algorithms.data.sources import RasterSource
@@ -91,7 +92,7 @@ def model_species(
     monitor = Monitor(info=_log.info, warning=_log.warning, status=_log.info)
     with monitored(monitor), Outputs(files) as outputs, serial_blas(), workers(threads):
         map_path, report_path, model_path = map(outputs.stage, paths)
-        table = _table(records, crs)
+        table = _table(records, crs and crs_from_text(crs))
         sources = with_crs(list(map(RasterSource, files)), [clue_from_points(table)])
         stack = RasterStack.open(sources, categorical.split(";") if isinstance(categorical, str) else categorical)
         result = workflow.model_species(table, stack, map_path, settings)

@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,9 @@ from qgis.core import QgsProcessingUtils, QgsProperty, QgsProviderRegistry
 from ..algorithms.data.areas import Polygons
 from ..algorithms.data.bands import RasterSource
 from ..algorithms.data.geodesy import WGS84, box_in_degrees
+from ..algorithms.data.missing_crs import Clue, clue_from_points, clues_from_model, with_crs
 from ..algorithms.errors import InputError
+from ..algorithms.monitor import quietly
 from ..algorithms.outputs import Outputs
 from ..algorithms.redaction import layer_name, without_credentials
 from ..algorithms.tasks import serial_blas, workers
@@ -24,6 +27,8 @@ from .layers import Features, extent_text, raster_source, read_features, read_po
 from .loaded_layers import LoadedLayers
 from .places import input_places
 from .script import PRIVATE_PARAMETERS, as_script
+
+_RASTER = QgsProcessingUtils.LayerHint.Raster
 
 
 class Job:
@@ -137,7 +142,7 @@ class Job:
         return bounds, wkt(self._as("ExtentCrs", name)) or default_crs
 
     def rasters(self, name: str) -> list[RasterSource]:
-        return self._rasters.get(name, [])
+        return [self._with_crs[source] for source in self._rasters.get(name, [])]
 
     def features(self, name: str, points_only: bool = False) -> Features:
         return read_features(self._sources[name], points_only)
@@ -177,6 +182,26 @@ class Job:
                 shown[f"{definition.description()} ({name})"] = value
         return shown
 
+    @cached_property
+    def _with_crs(self) -> dict[RasterSource, RasterSource]:
+        sources = [source for sources in self._rasters.values() for source in sources]
+        return dict(zip(sources, with_crs(sources, self._crs_clues())))
+
+    def _crs_clues(self) -> Iterator[Clue]:
+        """An input that cannot be read gives no clue here, and is reported where it is used."""
+        from ..algorithms.learners.modelfile import load_model
+
+        for name in self._sources:
+            table = None
+            with suppress(InputError), quietly():
+                table = self.features(name).table
+            if table is not None:
+                yield clue_from_points(table)
+        model = self._algorithm.parameterDefinition("MODEL")
+        if model is not None and model.type() == "file" and self.given("MODEL"):
+            with suppress(InputError):
+                yield from clues_from_model(load_model(self.text("MODEL")).settings)
+
     def _cluster(self) -> AbstractContextManager[None]:
         if not (self.has("SCHEDULER") and self.text("SCHEDULER")):
             return nullcontext()
@@ -210,7 +235,7 @@ class Job:
     def _raster_sources(self, name: str, entry: Any) -> list[RasterSource]:
         """A file that is not in the project needs no layer. One that is may have a name or CRS set there."""
         if isinstance(entry, (str, Path)) and os.path.isfile(entry):
-            layer = QgsProcessingUtils.mapLayerFromString(str(entry), self._context, False)
+            layer = QgsProcessingUtils.mapLayerFromString(str(entry), self._context, False, _RASTER)
             return [RasterSource(os.path.abspath(entry)) if layer is None else raster_source(layer)]
         # QGIS would log the address, with its credentials, whenever GDAL misses a file beside it.
         if isinstance(entry, str) and _is_one_protected_raster(entry):

@@ -9,7 +9,7 @@ import numpy as np
 from osgeo import gdal
 
 from ..errors import InputError
-from .codes import FEW_CODES, looks_like_codes  # noqa: F401
+from .codes import looks_like_codes
 from .fill_values import HUGE, FillValues, find_fill_values
 from .grid import Grid, Window
 from .netcdf import Layout, layout_of, steps_of

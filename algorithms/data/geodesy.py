@@ -9,7 +9,7 @@ import numpy as np
 from osgeo import gdal, osr
 
 from ..errors import InputError
-from .gdal_errors import host_exception_mode
+from .gdal_errors import gdal_errors, host_exception_mode
 
 WGS84 = (
     'GEOGCS["WGS 84",DATUM["WGS_1984",SPHEROID["WGS 84",6378137,298.257223563]],PRIMEM["Greenwich",0],'
@@ -41,6 +41,17 @@ def is_geographic(crs: str) -> bool:
 
 def crs_name(crs: str) -> str:
     return str(reference(crs).GetName())
+
+
+def crs_from_text(text: str) -> str:
+    """Return the WKT of a CRS as people write it, such as "EPSG:32629"."""
+    system = osr.SpatialReference()
+    problem = f"“{text}” is not a known CRS", 'Give a code such as "EPSG:32629".'
+    with gdal_errors(*problem):
+        failed = system.SetFromUserInput(text)
+    if failed:
+        raise InputError(". ".join(problem))
+    return str(system.ExportToWkt())
 
 
 def could_be_degrees(x: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -52,15 +52,14 @@ def region_setting(table: Table, crs: str) -> dict[str, Any]:
 
 
 def clues_from_model(settings: Mapping[str, Any]) -> Iterator[Clue]:
-    region = settings.get("region")
-    if region:
-        west, south, east, north = region["bounds"]
+    with suppress(KeyError, TypeError, ValueError):
+        crs, (west, south, east, north) = str(settings["region"]["crs"]), map(float, settings["region"]["bounds"])
 
         def fits(grid: Grid) -> bool:
             left, bottom, right, top = grid.bounds(grid.window)
             return bool(left < east and west < right and bottom < north and south < top)
 
-        yield Clue("the model", region["crs"], fits)
+        yield Clue("the model", crs, fits)
 
 
 def with_crs(sources: Sequence[RasterSource], clues: Iterable[Clue]) -> list[RasterSource]:

@@ -6,15 +6,14 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from .. import defaults
 from ..errors import InputError
 from ..monitor import note, warn
 from ..text import listing, natural_key
 from .bands import Band, RasterSource, describe_bands
-from .geodesy import WGS84, could_be_degrees, crs_name
+from .geodesy import WGS84, crs_name
 from .grid import Grid
+from .missing_crs import fits_degrees, shares_cells
 
 
 def open_bands(sources: Iterable[RasterSource | str]) -> list[Band]:
@@ -57,16 +56,17 @@ def _told_apart(bands: Sequence[Band]) -> list[Band]:
 def _with_inferred_crs(band: Band, bands: Sequence[Band]) -> Band:
     for other in bands:
         grid = replace(band.grid, crs=other.grid.crs)
-        if grid.crs and (at := other.grid.aligned(grid)) and at.overlap(other.grid.window).size:
+        if grid.crs and shares_cells(other.grid, grid):
             note(f"“{band.name}” has no CRS. It shares the grid of “{other.name}”, so it takes that CRS.")
             return replace(band, grid=grid)
-    west, south, east, north = band.grid.bounds(band.grid.window)
-    if could_be_degrees(np.array([west, east]), np.array([south, north])).all():
+    if fits_degrees(band.grid):
         warn("Rasters without a CRS were read as longitude and latitude (WGS 84), which fits their extent.")
         return replace(band, grid=replace(band.grid, crs=WGS84))
+    west, _, east, _ = band.grid.bounds(band.grid.window)
     raise InputError(
         f"The raster “{band.source.label}” has no CRS, and its extent (x from {west:.0f} to {east:.0f}) is "
-        "not in degrees. Set its CRS in the layer's properties, under Source."
+        "not in degrees. Set its CRS in the layer's properties, under Source, or give points that have the "
+        "same CRS and fall on it."
     )
 
 

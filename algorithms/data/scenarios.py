@@ -57,7 +57,9 @@ class _Names:
     def __init__(self, names: Sequence[str], present: Sequence[Band], table: Mapping[str, str]) -> None:
         self.table = {name: part for name, part in table.items() if part != PRESENT}
         sets = names, [band.name for band in present]
-        self._known = {*sets[0], *sets[1]}
+        # A present layer that stands for a predictor under a longer name is no variable of its own.
+        renamed = {*sets[0]} - {*sets[1]}
+        self._known = {*names, *(name for name in sets[1] if not self._is_form_of(name, renamed))}
         self._apart = set()
         for members in sets:
             times = Counter(map(variable_of, members))
@@ -68,6 +70,11 @@ class _Names:
         stored |= {(band.variable, band.name) for band in present}
         holders = Counter(variable for variable, _ in stored)
         self._stored_as = {variable: name for variable, name in stored if holders[variable] == 1}
+
+    @staticmethod
+    def _is_form_of(name: str, predictors: set[str]) -> bool:
+        found = meaning(name, [other for other in predictors if variable_of(other).split(" ")[0] in words(name)])
+        return found is not None and found.variable != variable_of(name)
 
     def variable(self, name: str) -> str:
         return f"={name.casefold()}" if name.casefold() in self._apart else variable_of(name)

@@ -121,6 +121,11 @@ def test_a_like_name_of_another_variable_does_not_match(bands, name, other):
         sort_scenarios([name], bands(other), [], {})
 
 
+def test_the_present_may_have_longer_names_than_the_model(bands):
+    found = sort_scenarios(["heat"], bands("spain_heat_2070"), bands("spain_heat_2000"), {})
+    assert list(files(found).values()) == [["spain_heat_2070"]]
+
+
 def test_layers_of_two_pathways_make_no_scenario(bands):
     with pytest.raises(InputError, match="has no layer for"):
         sort_scenarios(["bio1", "bio12"], bands("bio1_ssp126", "bio12_ssp585"), [], {})
