@@ -67,10 +67,6 @@ class Destinations:
     def wanted(self, name: str) -> bool:
         return name in self.results
 
-    def check(self, path: Path) -> None:
-        """For a file that is written by other means: refuse to replace an input."""
-        self.files.check(path)
-
     def file(self, name: str) -> Path:
         """Where to write the file for now."""
         return self._scratch[name]

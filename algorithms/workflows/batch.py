@@ -1,4 +1,4 @@
-"""The main job for every species of a layer. Each species is one task, which writes its own folder."""
+"""The main job for every species of a layer. Each species is one task, and gets its own folder."""
 
 from __future__ import annotations
 
@@ -26,7 +26,7 @@ from ..errors import Cancelled, InputError
 from ..learners.modelfile import save_model
 from ..mapping.prediction import map_window
 from ..mapping.richness import Richness
-from ..monitor import Monitor, current, monitored, note, stage, warn
+from ..monitor import Monitor, checkpoint, current, monitored, note, stage, warn
 from ..outputs import Outputs, WriteError
 from ..tasks import check_shared, run_tasks
 from ..text import count, file_stems, match_names
@@ -73,6 +73,8 @@ class _Task:
     records: Table
     group: str | None
     folder: SpeciesFolder
+    drafts: dict[str, Path]
+    earlier: dict[str, Any] | None
 
 
 def model_many(
@@ -83,11 +85,11 @@ def model_many(
     folder: Path,
     richness_path: Path,
     report: Callable[[Path, SpeciesResult, Path], object],
-    check: Callable[[Path], object],
+    outputs: Outputs,
 ) -> Batch:
     """`report` writes a species' page from its result and its map. Finished species stay, whatever happens later.
 
-    `check` refuses a file that may not be replaced.
+    `outputs` are those of the whole run, whose checks each species' files must pass.
     """
     check_predictor_names(stack.names)
     table.require_positions()
@@ -111,9 +113,11 @@ def model_many(
                 records = bare.take(rows[code])
                 group = groups.usable(code) if _takes_others(records, settings, batch) else None
                 key = digest(shared, name, records, group is not None and keys[group])
-                tasks.append((code, _Task(name, records, group, SpeciesFolder(folder / stem, key))))
-        for path in (path for _, task in tasks for path in task.folder.files.values()):
-            check(path)
+                own = SpeciesFolder(folder / stem, key)
+                if not (earlier := own.done()):
+                    own.check(outputs)
+                tasks.append((code, _Task(name, records, group, own, own.drafts(scratch, code), earlier)))
+                checkpoint()
 
         def work(task: _Task) -> dict[str, Any]:
             group = None if task.group is None else sites[task.group]
@@ -123,6 +127,9 @@ def model_many(
         try:
             with stage(0.05, 0.98, f"Modelling {len(tasks):,} species"):
                 for (code, task), summary in zip(tasks, run_tasks(work, [task for _, task in tasks], remote=True)):
+                    # Only this thread can have QGIS let go of the files that are replaced.
+                    if summary["status"] == MODELLED and not task.earlier:
+                        task.folder.publish(task.drafts, summary, outputs.separate())
                     summaries.append(_row(task, summary, groups.group_of.get(code)))
                     if summary["status"] == MODELLED:
                         richness.add(task.folder.files["binary"])
@@ -168,14 +175,12 @@ def _model(
     if len(records.used) < least:
         reason = f"{records.summary()}. A model needs {least} cells."
         return {"status": TOO_FEW, "reason": reason, "presences": len(records.used)}
-    task.folder.path.mkdir(exist_ok=True)
-    with Outputs() as outputs:
-        files = {kind: outputs.stage(path) for kind, path in task.folder.files.items()}
-        result = model_placed(records, background, stack, settings, window, files["map"], files["binary"])
-        report(files["report"], result, files["map"])
-        save_model(result.model, files["model"])
+    files = task.drafts
+    result = model_placed(records, background, stack, settings, window, files["map"], files["binary"])
+    report(files["report"], result, files["map"])
+    save_model(result.model, files["model"])
     scores = result.model.scores
-    summary = {
+    return {
         "status": MODELLED,
         "reason": None if result.evaluation.estimate.beats_chance else "It is no better than chance.",
         "presences": result.samples.presences,
@@ -187,14 +192,12 @@ def _model(
         "importance": result.importance.mean().to_dict(),
         "top": result.map.top,
     }
-    task.folder.finish(summary)
-    return summary
 
 
 def _attempt(task: _Task, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
     """One species' failure is a row. A full disk would fail them all, so that ends the run."""
-    if earlier := task.folder.done():
-        return {**earlier, "reused": True}
+    if task.earlier:
+        return {**task.earlier, "reused": True}
     try:
         with monitored(Monitor(cancelled=current().cancelled)):
             return work()
@@ -202,9 +205,6 @@ def _attempt(task: _Task, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
         raise
     except Exception as error:
         return {"status": FAILED, "reason": str(error) or type(error).__name__}
-    finally:
-        with suppress(OSError):
-            task.folder.path.rmdir()
 
 
 def _row(task: _Task, summary: Mapping[str, Any], group: str | None) -> dict[str, Any]:

@@ -3,21 +3,25 @@
 from __future__ import annotations
 
 import json
+import re
 import shutil
 import sqlite3
+import zipfile
 import zlib
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
+from ..monitor import note
 from ..outputs import Outputs
 from ..scratch import PREFIX, locked, scratch_folder, sweep
 
 FILES = {"model": "{}.redstart", "map": "{}.tif", "binary": "{}_binary.tif", "report": "{}.html"}
-INDEX = "index.html"
+INDEX, _RECEIPT = "index.html", "receipt.json"
+_INDEX_TITLE = re.compile(rb"<title>Distribution models of [\d,]+ species</title>")
 
 
 @dataclass(frozen=True)
@@ -31,21 +35,66 @@ class SpeciesFolder:
     def files(self) -> dict[str, Path]:
         return {kind: self.path / pattern.format(self.path.name) for kind, pattern in FILES.items()}
 
+    def drafts(self, scratch: Path, number: int) -> dict[str, Path]:
+        """Return where a task writes the files, until `publish` takes them."""
+        return {kind: scratch / f"{number}_{path.name}" for kind, path in self.files.items()}
+
     def done(self) -> dict[str, Any] | None:
         """The summary that an earlier run left, if it had the same key and its files are as it wrote them."""
+        with suppress(OSError):
+            if (receipt := self._receipt()) and receipt["key"] == self.key:
+                return receipt["summary"] if receipt["files"] == _checksums(self.files) else None
+        return None
+
+    def check(self, outputs: Outputs) -> None:
+        """Refuse to replace an input, a file that is held open, or one that no batch wrote."""
+        if self.path.is_file():
+            raise _not_ours(self.path)
+        paths = [*self.files.values(), self.path / _RECEIPT]
+        for path in paths:
+            outputs.check(path)
+        # A killed run may have left every file but the receipt, and a crash may have damaged them all.
+        missing = [path.name for path in paths if not path.exists()]
+        whole = not missing or (missing == [_RECEIPT] and zipfile.is_zipfile(self.files["model"]))
+        if self._receipt() is None and not whole:
+            for path in filter(Path.exists, paths):
+                raise _not_ours(path)
+
+    def publish(self, drafts: Mapping[str, Path], summary: dict[str, Any], outputs: Outputs) -> None:
+        """Move the drafts into place, together with their receipt."""
+        receipt = {"key": self.key, "files": _checksums(drafts), "summary": summary}
+        with outputs:
+            for kind, draft in drafts.items():
+                shutil.move(draft, outputs.stage(self.files[kind]))
+            outputs.stage(self.path / _RECEIPT).write_text(json.dumps(receipt), encoding="utf-8")
+
+    def _receipt(self) -> dict[str, Any] | None:
         try:
-            receipt = json.loads((self.path / "receipt.json").read_text(encoding="utf-8"))
-            return receipt["summary"] if [receipt["key"], receipt["files"]] == [self.key, self._digests()] else None
-        except (OSError, ValueError, LookupError, TypeError):
+            receipt = json.loads((self.path / _RECEIPT).read_text(encoding="utf-8"))
+        except (OSError, ValueError):
             return None
+        return receipt if isinstance(receipt, dict) and {"key", "files", "summary"} <= set(receipt) else None
 
-    def finish(self, summary: dict[str, Any]) -> None:
-        with Outputs() as outputs:
-            receipt = {"key": self.key, "files": self._digests(), "summary": summary}
-            outputs.stage(self.path / "receipt.json").write_text(json.dumps(receipt), encoding="utf-8")
 
-    def _digests(self) -> list[int]:
-        return [zlib.crc32(file.read_bytes()) for file in self.files.values()]
+def index_name(folder: Path) -> str:
+    """Return the index page's file name: the usual one, unless a page that no batch wrote has it."""
+    name, number = INDEX, 1
+    while (page := folder / name).exists() and not (page.is_file() and _INDEX_TITLE.search(page.read_bytes())):
+        number += 1
+        name = f"index_{number}.html"
+    if name != INDEX:
+        note(f"The folder has an {INDEX} that no batch wrote, so the index page is {name}.")
+    return name
+
+
+def _not_ours(path: Path) -> InputError:
+    return InputError(
+        f"The batch would replace {path}, which no earlier batch wrote. Move that file, or choose another folder."
+    )
+
+
+def _checksums(files: Mapping[str, Path]) -> list[int]:
+    return [zlib.crc32(file.read_bytes()) for file in files.values()]
 
 
 @contextmanager

@@ -76,7 +76,7 @@ class ModelManySpecies(Algorithm):
         from ...algorithms.reports.batch import batch_report
         from ...algorithms.reports.documents import species_report
         from ...algorithms.workflows.batch import BatchSettings, model_many
-        from ...algorithms.workflows.batch_folder import INDEX
+        from ...algorithms.workflows.batch_folder import index_name
         from .. import readers
         from ..rows import Rows
         from ..styles import style_of
@@ -89,12 +89,12 @@ class ModelManySpecies(Algorithm):
             job.integer("MIN_RECORDS"),
             job.names("SPECIES"),
         )
-        job.out.check(folder / INDEX)
+        job.out.files.check(folder / (index := index_name(folder)))
         table = job.features("OCCURRENCES", points_only=True).table
         report = partial(species_report, settings=job.settings(), brief=True)
         each, richness = readers.species_settings(job, stack), job.out.file("RICHNESS")
-        batch = model_many(table, stack, each, settings, folder, richness, report, job.out.check)
-        batch_report(job.out.file_in("OUTPUT", INDEX), folder, batch, job.settings(), each.sensitive)
+        batch = model_many(table, stack, each, settings, folder, richness, report, job.out.files)
+        batch_report(job.out.file_in("OUTPUT", index), folder, batch, job.settings(), each.sensitive)
         job.out.write("SUMMARY", Rows(batch.summary))
         job.out.show("RICHNESS", style=style_of(legends.richness(batch.most_species)))
         for column, legend in (("map", legends.suitability(batch.top)), ("binary", legends.BINARY)):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -16,8 +17,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from osgeo import gdal
-from outcomes import readable_parts
-from qgis.core import QgsProcessingException, QgsRasterLayer
+from outcomes import readable_parts, refusal, snapshot
+from qgis.core import QgsProcessingException, QgsProject, QgsRasterLayer
 from support import ROOT, Feedback, cells, raster, rows_of, text_of
 
 from redstart.algorithms.data.decoded import decode
@@ -109,6 +110,64 @@ def test_a_cancelled_run_resumes_and_changes_are_never_reused(run, inputs, whole
     raster(layers[2], cells(layers[2])[::-1], (0, 6), 0.1)
     os.utime(layers[2], ns=(before.st_atime_ns, before.st_mtime_ns))
     assert reused()[0] == 0
+
+
+@pytest.mark.parametrize("name", ["Moss", "Moss/Moss.tif", "Moss/Moss.html", "Moss/receipt.json"])
+def test_the_users_own_files_are_not_replaced(run, inputs, tmp_path, name):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("mine")
+    before = snapshot(tmp_path)
+    assert "no earlier batch wrote" in refusal(run, "modelmanyspecies", **inputs, OUTPUT=tmp_path)
+    assert snapshot(tmp_path) == before
+
+
+def test_the_users_own_index_page_stays(run, inputs, tmp_path):
+    (tmp_path / "index.html").write_text("mine")
+    for _ in range(2):
+        page = run("modelmanyspecies", **inputs, SPECIES="Moss", OUTPUT=tmp_path)["REPORT"]
+        assert Path(page).name == "index_2.html" and "Moss" in text_of(page)
+    assert (tmp_path / "index.html").read_text() == "mine"
+
+
+def test_a_folder_of_the_first_release_opens_and_is_taken_up(run, inputs, whole, tmp_path):
+    """The archive is what `modelmanyspecies` 0.1.0 wrote for one generated species, with `LEARNER=glm`."""
+    shutil.unpack_archive(ROOT / "tests" / "batches" / "0.1.0.zip", tmp_path)
+    old = run("predictraster", MODEL=tmp_path / "Moss" / "Moss.redstart", PREDICTORS=inputs["PREDICTORS"])
+    assert cells(old["SUITABILITY"])[0].mean() > cells(old["SUITABILITY"])[-1].mean()
+    layer = QgsProject.instance().addMapLayer(QgsRasterLayer(str(tmp_path / "Moss" / "Moss.tif")))
+    try:
+        assert layer.width() == 30
+        for reused in (0, 1):
+            run("modelmanyspecies", feedback := Feedback(), **inputs, SPECIES="Moss", OUTPUT=tmp_path)
+            assert feedback.text.count("from an earlier run") == reused and layer.width() == 60
+        assert [page.name for page in tmp_path.glob("*.html")] == ["index.html"]
+        np.testing.assert_array_equal(cells(layer.source()), cells(whole["table"].loc["Moss", "map"]))
+    finally:
+        QgsProject.instance().clear()
+
+
+def test_a_change_deep_in_a_virtual_bias_raster_is_never_reused(run, inputs, tmp_path):
+    effort = np.tile(np.arange(1.0, 61), (60, 1))
+    member, inner, outer = raster(tmp_path / "a.tif", effort, (0, 6), 0.1), tmp_path / "b.vrt", tmp_path / "c.vrt"
+    gdal.BuildVRT(str(inner), [member]).FlushCache()
+    gdal.BuildVRT(str(outer), [str(inner)]).FlushCache()
+
+    def reused():
+        run("modelmanyspecies", feedback := Feedback(), **inputs, SPECIES="Moss", BIAS=outer, OUTPUT=tmp_path / "out")
+        return "from an earlier run" in feedback.text
+
+    assert not reused()
+    file = gdal.Open(member)
+    file.GetRasterBand(1).ComputeStatistics(False)
+    del file
+    sidecar = tmp_path / "a.tif.aux.xml"
+    assert sidecar.exists() and reused(), "showing a layer changes nothing"
+    before = os.stat(member)
+    raster(member, effort[:, ::-1], (0, 6), 0.1)
+    os.utime(member, ns=(before.st_atime_ns, before.st_mtime_ns))
+    assert not reused()
+    sidecar.write_text('<PAMDataset><PAMRasterBand band="1"><NoDataValue>7</NoDataValue></PAMRasterBand></PAMDataset>')
+    assert not reused()
 
 
 @pytest.mark.skipif(os.name == "nt", reason="kills a process group")
