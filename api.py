@@ -13,11 +13,11 @@ from .algorithms import defaults
 from .algorithms.data.background import BackgroundSettings
 from .algorithms.data.example import make_example, write_layer
 from .algorithms.data.geodesy import crs_from_text
-from .algorithms.data.importing import import_occurrences
 from .algorithms.data.missing_crs import clue_from_points, with_crs
+from .algorithms.data.reading import read_table
 from .algorithms.data.sources import RasterSource
 from .algorithms.data.stack import RasterStack
-from .algorithms.data.table import Table
+from .algorithms.data.table import Fields, Table
 from .algorithms.errors import InputError
 from .algorithms.evaluation.crossvalidation import Procedure
 from .algorithms.learners import make_learner
@@ -63,6 +63,10 @@ def model_species(
     species: str = "",
     categorical: str | Sequence[str] = (),
     crs: str = "",
+    presence_field: str = "",
+    species_field: str = "",
+    x_field: str = "",
+    y_field: str = "",
     learner: str = defaults.LEARNER,
     selection: str = "forward",
     max_predictors: int | None = None,
@@ -75,6 +79,7 @@ def model_species(
 
     `records` is a file that “Import occurrences” reads, or a frame with longitude and latitude columns; `crs`
     is for coordinates other than degrees. `rasters` is a list of files, one file, or a folder of GeoTIFFs.
+    The four `_field` arguments name the records' columns where they are not found, or are found wrongly.
     `folder` gets suitability.tif, report.html and model.redstart: all three or, on failure, none.
 
     Input that cannot be used raises `InputError`. Notes and warnings go to the logger "redstart".
@@ -92,7 +97,7 @@ def model_species(
     monitor = Monitor(info=_log.info, warning=_log.warning, status=_log.info)
     with monitored(monitor), Outputs(files) as outputs, serial_blas(), workers(threads):
         map_path, report_path, model_path = map(outputs.stage, paths)
-        table = _table(records, crs and crs_from_text(crs))
+        table = _table(records, crs and crs_from_text(crs), Fields(x_field, y_field, presence_field, species_field))
         sources = with_crs(list(map(RasterSource, files)), [clue_from_points(table)])
         stack = RasterStack.open(sources, categorical.split(";") if isinstance(categorical, str) else categorical)
         result = workflow.model_species(table, stack, map_path, settings)
@@ -122,12 +127,12 @@ def example_data(folder: str | Path, seed: int = defaults.SEED) -> tuple[Path, l
     return records, rasters
 
 
-def _table(records: str | Path | pd.DataFrame, crs: str) -> Table:
+def _table(records: str | Path | pd.DataFrame, crs: str, fields: Fields) -> Table:
     if isinstance(records, pd.DataFrame):
-        return Table.from_columns(records.rename(columns=str).reset_index(drop=True), crs)
+        return Table.from_columns(records.rename(columns=str).reset_index(drop=True), crs, fields)
     if not Path(records).is_file():
         raise InputError(f"There is no file of records at {records}. Check the path.")
-    return import_occurrences(records, crs=crs)
+    return read_table(records, fields, crs)
 
 
 def _raster_files(rasters: str | Path | Iterable[str | Path]) -> list[str]:

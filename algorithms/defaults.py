@@ -82,6 +82,8 @@ FEW_PRESENCES = 30
 SAFE_UNCERTAINTY_KM = 10.0
 # Records marked as absent replace the background only from this many on.
 MIN_ABSENCES = 20
+# Absences that are fewer than this share of the presences are no survey.
+SURVEY_ABSENCE_SHARE = 0.25
 
 # The main job maps whole rasters up to this size, and only the study area of larger ones.
 WHOLE_MAP_CELLS = 25_000_000

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import inspect
+import os
 import traceback
 from html import escape
 from pathlib import Path
@@ -116,6 +117,9 @@ class Algorithm(QgsProcessingAlgorithm):
         for definition in self.parameterDefinitions():
             value = parameters.get(definition.name())
             if definition.type() in ("multilayer", "raster", "matrix") and value:
+                continue
+            # Redstart reads files of records that QGIS cannot open.
+            if definition.type() == "source" and isinstance(value, str) and os.path.isfile(value):
                 continue
             if value is None and definition.defaultValue() is not None:
                 continue

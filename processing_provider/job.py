@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProcessingUtils, QgsProperty, QgsProviderRegistry
+from qgis.core import QgsProcessing, QgsProcessingUtils, QgsProperty, QgsProviderRegistry
 
 from ..algorithms.data.areas import Polygons
 from ..algorithms.data.bands import RasterSource
@@ -22,11 +22,13 @@ from ..algorithms.outputs import Outputs
 from ..algorithms.redaction import layer_name, without_credentials
 from ..algorithms.tasks import serial_blas, workers
 from ..algorithms.text import check_spelling
+from . import record_fields
 from .destinations import Destinations
-from .layers import Features, extent_text, raster_source, read_features, read_polygons, wkt
+from .layers import Features, extent_text, raster_source, read_polygons, wkt
 from .loaded_layers import LoadedLayers
 from .places import input_places
 from .script import PRIVATE_PARAMETERS, as_script
+from .table_files import TableInput
 
 _RASTER = QgsProcessingUtils.LayerHint.Raster
 
@@ -37,6 +39,7 @@ class Job:
     def __init__(self, algorithm: Any, parameters: dict[str, Any], context: Any) -> None:
         self._algorithm, self._parameters, self._context = algorithm, parameters, context
         self._sources: dict[str, Any] = {}
+        self._tables: dict[str, TableInput] = {}
         self._rasters: dict[str, list[RasterSource]] = {}
         self._shown: dict[str, str] = {}
         self._input_uris: list[str] = []
@@ -145,7 +148,7 @@ class Job:
         return [self._with_crs[source] for source in self._rasters.get(name, [])]
 
     def features(self, name: str, points_only: bool = False) -> Features:
-        return read_features(self._sources[name], points_only)
+        return self._tables[name].read(points_only, record_fields.chosen(self) if name == "OCCURRENCES" else None)
 
     def polygons(self, name: str) -> Polygons | None:
         """Without those that are marked as gaps."""
@@ -214,13 +217,16 @@ class Job:
         return getattr(self._algorithm, f"parameterAs{kind}")(self._parameters, name, self._context)
 
     def _take_source(self, name: str) -> None:
-        source = self._as("Source", name)
-        if source is None:
-            raise InputError(f"{self._algorithm.invalidSourceError(self._parameters, name)}. Check the path.")
-        self._sources[name], self._shown[name] = source, source.sourceName()
-        value = getattr(self._parameters[name], "source", None)
+        source, value = self._as("Source", name), getattr(self._parameters[name], "source", None)
         plain = {name: value if isinstance(value, QgsProperty) else self._parameters[name]}
         layer = self._algorithm.parameterAsVectorLayer(plain, name, self._context)
+        path = self._algorithm.parameterAsString(plain, name, self._context) if source is None else ""
+        is_table = QgsProcessing.SourceType.TypeVector in self._algorithm.parameterDefinition(name).dataTypes()
+        if source is None and not (is_table and os.path.isfile(path)):
+            raise InputError(f"{self._algorithm.invalidSourceError(self._parameters, name)}. Check the path.")
+        self._sources[name], self._shown[name] = source, Path(path).stem if source is None else source.sourceName()
+        self._tables[name] = TableInput(source, layer, self._parameters[name], path)
+        self._input_uris += [path] * (source is None)
         if layer is not None:
             self._shown[name] = layer_name(layer.name(), layer.source())
             decoded = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())

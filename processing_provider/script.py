@@ -121,7 +121,12 @@ class _Inputs:
     def _features(self, definition: Any, value: Any) -> str:
         name = definition.name()
         if not isinstance(value, QgsProcessingFeatureSourceDefinition):
-            return self._vector(self._algorithm.parameterAsVectorLayer({name: value}, name, self._context))
+            layer = self._algorithm.parameterAsVectorLayer({name: value}, name, self._context)
+            if layer is not None:
+                return self._vector(layer)
+            # Redstart reads files that QGIS cannot open as layers.
+            path = self._algorithm.parameterAsString({name: value}, name, self._context)
+            return self._address("ogr", path) or repr(Path(path).name)
         layer = self._algorithm.parameterAsVectorLayer({name: value.source}, name, self._context)
         options, blank = QgsProcessingFeatureSourceDefinition(value), "<layer>"
         options.source = QgsProperty.fromValue(blank)

@@ -11,6 +11,7 @@ from qgis.PyQt.QtWidgets import QCheckBox, QFileDialog, QLineEdit
 
 from . import runs
 from .canvas import view_of
+from .fields_box import FieldsBox
 from .runner import Outcome
 from .session import Session
 from .widgets import Buttons, Notice, Page, button, caption, card, choices, choose, column, fill, label, narrow
@@ -36,7 +37,7 @@ def layer_box(session: Session, setting: str, kinds: Any, nothing: str) -> QgsMa
 
 
 class RecordsPage(Page):
-    subjects = ("records", "species", "fetch", "example")
+    subjects = ("records", "fields", "species", "fetch", "example")
 
     def __init__(self, session: Session, canvas: Any) -> None:
         super().__init__()
@@ -66,6 +67,7 @@ class RecordsPage(Page):
         self.species, self.species_notice = choices(), Notice()
         self.species.activated.connect(lambda: session.update(species=self.species.currentData()))
         self._species = column(caption(self.tr("Species"), self.species), self.species, self.species_notice)
+        self.fields = FieldsBox(session)
         self._is_example = card(label(self.tr("This is the example. Choose your own records to start afresh."), "note"))
         self.lay_out(
             self._welcome,
@@ -80,6 +82,7 @@ class RecordsPage(Page):
             ),
             self._species,
             column(self.notice, self.columns),
+            self.fields,
         )
         self.name.textChanged.connect(self._show)
         session.changed.connect(self._show)

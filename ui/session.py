@@ -14,7 +14,7 @@ from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
 from . import parameters, runs
 from .runner import Outcome, Runner, wait_for_cancelled
-from .study import Study, load, save
+from .study import FIELDS, Study, load, save
 
 # Enough background to show correlations, and quick to draw.
 _CHECK_POINTS = 2000
@@ -23,6 +23,8 @@ _UNCHECKED: dict[str, Any] = {
     "findings": [],
     "ready": False,
     "species": [],
+    "columns": [],
+    "fields": {},
     "area": None,
     "predictors": [],
     "correlation": None,
@@ -141,8 +143,9 @@ class Session(QObject):
         old = start = self.study
         if changes.get("records", old.records) != old.records:
             # The example's island has nothing to do with anyone's own records.
-            start = Study(folder=old.folder) if old.example else replace(old, species="", records_file="")
-            self.check = {**self.check, "findings": [], "species": [], "area": None}
+            afresh: dict[str, Any] = dict.fromkeys(("species", "records_file", *FIELDS), "")
+            start = Study(folder=old.folder) if old.example else replace(old, **afresh)
+            self.check = {**self.check, "findings": [], "species": [], "columns": [], "fields": {}, "area": None}
         self.study, self._remarks = replace(start, **changes), []
         if self.study.rasters != old.rasters:
             self._names_hold = False

@@ -15,6 +15,7 @@ from qgis.core import QgsApplication, QgsProject
 from ..algorithms import defaults
 from ..algorithms.text import file_stem
 
+FIELDS = ("presence_field", "species_field", "x_field", "y_field")
 _ENTRY = ("redstart", "panel")
 # The methods that take a largest number of predictors.
 LIMITED = ("forward", "consensus")
@@ -27,6 +28,10 @@ class Study:
     records: str = ""
     records_file: str = ""
     species: str = ""
+    presence_field: str = ""
+    species_field: str = ""
+    x_field: str = ""
+    y_field: str = ""
     rasters: list[str] = field(default_factory=list)
     categorical: dict[str, bool] = field(default_factory=dict)
     kept: list[str] = field(default_factory=list)

@@ -14,7 +14,7 @@ from scipy.spatial import cKDTree
 from ..errors import InputError
 from ..monitor import note, warn
 from ..text import match_names
-from .columns import as_presence, find_column
+from .columns import find_column
 from .gdal_errors import host_exception_mode
 from .geodesy import (
     WGS84,
@@ -29,6 +29,7 @@ from .geodesy import (
     transform,
 )
 from .grid import Grid, Window, cell_keys
+from .presence import as_presence
 
 
 class Area(Protocol):

@@ -20,6 +20,7 @@ from .dissimilar import Dissimilar
 from .geodesy import WGS84, chord, destination, geocentric, transform
 from .grid import Window
 from .occurrences import ABSENT, OFF_AREA, USED_AS_ABSENCE, Occurrences, cell_numbers, one_per_cell, sample_points
+from .presence import find_result
 from .roles import Roles
 from .stack import RasterStack, check_size
 from .table import Table
@@ -110,7 +111,8 @@ def _method(records: Occurrences, settings: BackgroundSettings) -> str:
     given, method = [name for name, source in sources.items() if source is not None], settings.method
     if method == "auto":
         # A download's few stray absences are no survey.
-        surveyed = (records.fate == ABSENT).sum() >= max(defaults.MIN_ABSENCES, len(records.used) / 4)
+        enough = max(defaults.MIN_ABSENCES, len(records.used) * defaults.SURVEY_ABSENCE_SHARE)
+        surveyed = (records.fate == ABSENT).sum() >= enough and not records.table.stray_absences
         method = "ring" if settings.inner_km else "polygon" if settings.polygons else "buffer"
         method = "absences" if given == ["absences"] or (surveyed and not given) else method
     if len(given) > 1:
@@ -167,6 +169,9 @@ def _absences(
     table, marked = records.table, np.flatnonzero(records.fate == ABSENT)
     if given is None and len(marked) == 0:
         raise InputError("There are no absences. Give a layer of them, or mark records with 0 in a “presence” field.")
+    if given is not None and (results := find_result(given.frame).values == 0).any():
+        # A whole survey was given, with its presences.
+        given = given.take(np.flatnonzero(results))
     usable, sites = _sites(table.take(marked) if given is None else given, stack, area, table.crs, "The absences")
     occupied = cell_numbers(table.take(records.used), stack.grid)
     free = np.flatnonzero(

@@ -9,8 +9,10 @@ import pandas as pd
 from scipy.spatial import cKDTree
 
 from ..monitor import checkpoint
-from .columns import as_numbers, as_presence, as_text, find_column
+from .columns import as_numbers, as_text, find_column
+from .dates import record_years
 from .geodesy import WGS84, arc, chord, could_be_degrees, geocentric, is_geographic, transform
+from .presence import as_presence
 from .stack import RasterStack
 from .table import Table
 
@@ -34,6 +36,7 @@ class Rules:
     first_year: int = 0
     last_year: int = 0
     fossil_and_captive: bool = True
+    date_field: str = ""
 
 
 def faults(table: Table, rules: Rules) -> dict[str, np.ndarray]:
@@ -61,16 +64,9 @@ def faults(table: Table, rules: Rules) -> dict[str, np.ndarray]:
         metres = column("publicpositionalaccuracy", "coordinateuncertainty(inmeters|m)?", "positionalaccuracy")
         found[UNCERTAIN] = as_numbers(metres)[0] > 1000 * rules.uncertainty_km
     if rules.first_year or rules.last_year:
-        years = _years(column("year|annee|ano|jahr"), column("eventdate|observedon|observationdate|date"))
+        years = record_years(frame, rules.date_field)
         found[OTHER_YEARS] = (years < rules.first_year) | (years > (rules.last_year or np.inf))
     return found
-
-
-def _years(years: pd.Series, dates: pd.Series) -> np.ndarray:
-    """In any spelling of a date, the four digits that stand alone are the year."""
-    own = as_numbers(years)[0]
-    found = as_text(dates).str.extract(r"(?<!\d)([12]\d{3})(?:\d{4})?(?!\d)")[0].astype(float).to_numpy()
-    return np.where(np.isnan(own), found, own)
 
 
 def outliers(table: Table, km: float) -> np.ndarray:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -13,16 +14,26 @@ from ..errors import InputError
 
 # Pairs, best first, so that a longitude is never coupled with a northing.
 _COORDINATES = (
-    ("decimallongitude", "decimallatitude"),
+    ("decimallongitude|decimallon", "decimallatitude|decimallat"),
     (
-        "(dd|dec|decimal|wgs84|gps)?(longitude?|longitudine|long?|lng|langengrad|lange)"
-        "(dd|dec|decimal|deg|degrees|wgs84|e)?",
-        "(dd|dec|decimal|wgs84|gps)?(latitude?|latitudine|lat|breitengrad|breite)(dd|dec|decimal|deg|degrees|wgs84|n)?",
+        "(dd|dec|decimal|wgs84|gps)?(longitude?|longitudine|long?|lng|langengrad|lange|lengtegraad|boylam|долгота|"
+        "довгота|经度|經度|経度|경도)(dd|dec|decimal|deg|degrees|wgs84|wgs)?",
+        "(dd|dec|decimal|wgs84|gps)?(latitude?|latitudine|lat|breitengrad|breite|breedtegraad|enlem|широта|"
+        "纬度|緯度|위도)(dd|dec|decimal|deg|degrees|wgs84|wgs)?",
     ),
-    ("(point|coord|utm)?x(coord|coordinate|utm)?", "(point|coord|utm)?y(coord|coordinate|utm)?"),
-    ("(utm)?east(ing)?", "(utm)?north(ing)?"),
+    (
+        "(point|coord|utm)?x(coord|coordinate|utm|wgs84)?|coordsx1",
+        "(point|coord|utm)?y(coord|coordinate|utm|wgs84)?|coordsx2",
+    ),
+    ("(utm)?east(ing)?|utme|rechtswert|东经", "(utm)?north(ing)?|utmn|hochwert|北纬"),
 )
-_SPECIES = ("species", "scientificname", "speciesname", "taxon|taxonname|espece|especie|spid")
+_HEMISPHERES = (("w|west|oeste|ouest", "e|east"), ("s|south|sur|sud|sul", "n|north"))
+# Words that may stand beside a coordinate's name without changing what it means.
+_COORDINATE_WORDS = (
+    r"dd|dms|dec|decimale?s?|deg|degrees?|in|gps|geo|wgs|epsg|utm|etrs|nad|gda|lambert|l|m|proj|\d+|"
+    r"k?c?oord\w*|point|pos|position|location|loc|site|plot|centroid|geometry"
+)
+_NOT_A_POSITION = r"err\w*|acc\w*|uncert\w*|prec\w*|sd|res\w*|range|diff\w*|min\w*|max\w*|sec\w*|ref|dir\w*|hem\w*"
 _BOOKKEEPING = re.compile(
     r"(f|o|u|uu|sp|site|plot|point|record|object|gbif|occurrence|sample|cell|row|station)?id|ogcfid|index|"
     r"row|cell|site|plot|unnamed\d*|field\d+|column\d+|year|month|day|(event|observation)?(date|time)|"
@@ -45,16 +56,63 @@ def find_column(headers: Iterable[str], *patterns: str) -> str | None:
     return next((header for p in patterns for header, name in names if re.fullmatch(p, name)), None)
 
 
+def header_words(header: str) -> list[str]:
+    """The words of a header, in lower case and without accents.
+
+    >>> header_words("hasGeospatialIssues"), header_words("X_WGS84 (°W)")
+    (['has', 'geospatial', 'issues'], ['x', 'wgs', '84', 'w'])
+    """
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", header.replace("º", " "))
+    letters = "".join(letter for letter in unicodedata.normalize("NFD", spaced) if not unicodedata.combining(letter))
+    return re.findall(r"[^\W\d_]+|\d+", unicodedata.normalize("NFKC", letters).casefold())
+
+
+def has_word(header: str, pattern: str) -> bool:
+    """Whether the pattern fits the whole header or one of its words."""
+    return any(re.fullmatch(pattern, word) for word in (plain(header), *header_words(header)))
+
+
+def coordinate_pairs(headers: Sequence[str]) -> list[tuple[str, str]]:
+    """The pairs of headers that name an X and its Y, the likeliest first."""
+    found = []
+    for rank, patterns in enumerate(_COORDINATES):
+        xs, ys = (_coordinate_headers(headers, pattern, axis) for axis, pattern in enumerate(patterns))
+        for (x, x_words), (y, y_words) in product(xs.items(), ys.items()):
+            others = [word for word in x_words if not re.fullmatch(_COORDINATE_WORDS, word)]
+            same = others == [word for word in y_words if not re.fullmatch(_COORDINATE_WORDS, word)]
+            # “start_lon” is a longitude, but “slope_x” is no position.
+            if (
+                same
+                and x != y
+                and not (others and (rank > 1 or any(re.fullmatch(_NOT_A_POSITION, word) for word in others)))
+            ):
+                # R calls its row numbers “X”, beside the coordinates “x” and “y”.
+                found.append(((bool(others), rank, x_words != y_words, x.isupper() != y.isupper()), (x, y)))
+    return [pair for _, pair in sorted(found, key=lambda entry: entry[0])]
+
+
+def _coordinate_headers(headers: Sequence[str], pattern: str, axis: int) -> dict[str, list[str]]:
+    """The headers that hold the pattern, each with its other words but for a hemisphere."""
+    found: dict[str, list[str]] = {}
+    for header in headers:
+        words = header_words(header)
+        others = [word for word in words if not re.fullmatch(pattern, word)]
+        if re.fullmatch(pattern, plain(header)) or re.fullmatch(pattern, "".join(words)):
+            found[header] = [word for word in others if re.fullmatch(_COORDINATE_WORDS, word)]
+        elif len(others) < len(words) <= 6:
+            found[header] = [word for word in others if not re.fullmatch("|".join(_HEMISPHERES[axis]), word)]
+    return found
+
+
 def coordinate_columns(headers: Sequence[str]) -> tuple[str, str] | None:
-    for x_pattern, y_pattern in _COORDINATES:
-        x, y = find_column(headers, x_pattern), find_column(headers, y_pattern)
-        if x is not None and y is not None:
-            return x, y
-    return None
+    return next(iter(coordinate_pairs(headers)), None)
 
 
-def species_column(headers: Iterable[str]) -> str | None:
-    return find_column(headers, *_SPECIES)
+def counts_west_or_south(header: str, axis: int) -> bool:
+    """Whether the header of an X (axis 0) or a Y (axis 1) names the negative hemisphere, and not the other."""
+    negative, positive = (has_word(header, pattern) for pattern in _HEMISPHERES[axis])
+    # “Longitude (negative is west)” describes signed numbers.
+    return negative and not positive and not has_word(header, "neg|negative|minus")
 
 
 def is_bookkeeping(header: str) -> bool:
@@ -65,6 +123,12 @@ def is_bookkeeping(header: str) -> bool:
         or _BOOKKEEPING_ENDING.search(header)
         or any(re.fullmatch(pattern, name) for pair in _COORDINATES for pattern in pair)
     )
+
+
+def some_values(column: pd.Series) -> pd.Series:
+    """The text of up to 500 filled cells from all over the column, which is enough to rule most roles out."""
+    text = as_text(column.iloc[:: len(column) // 500 + 1])
+    return text[text != ""]
 
 
 def as_text(column: pd.Series) -> pd.Series:
@@ -139,13 +203,3 @@ def _from_text(column: pd.Series, small: bool) -> tuple[np.ndarray, np.ndarray]:
     values = np.full(len(tidy), np.nan)
     values[readable] = np.array(tidy[readable].to_numpy(), dtype=float)
     return values[codes], (~readable & (text != "").to_numpy())[codes]
-
-
-def as_presence(column: pd.Series) -> np.ndarray:
-    """1 for presence, 0 for absence or background, NaN for missing and -1 for anything else."""
-    words = {"true": 1, "yes": 1, "present": 1, "presence": 1, "false": 0, "no": 0, "absent": 0}
-    words.update(absence=0, background=0)
-    codes, distinct = pd.factorize(as_text(column).to_numpy())
-    values, unreadable = as_numbers(pd.Series(distinct, name=column.name, dtype=object), small=True)
-    values[unreadable] = [words.get(word.lower(), -1) for word in distinct[unreadable]]
-    return np.where(np.isin(values, (0, 1)) | np.isnan(values), values, -1)[codes]

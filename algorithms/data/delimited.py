@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Callable, Iterator, Sequence
+import re
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
@@ -13,11 +14,11 @@ from charset_normalizer import from_bytes
 from .. import defaults
 from ..errors import InputError
 from ..monitor import checkpoint
-from ..tasks import run_tasks
 
-_SEPARATORS = "\t;,| "
 HEADER_WITHIN = 100
-_BATCH = 10_000
+_BATCH = 20_000
+# Cells that are read beyond the header's last, to notice rows that have too many.
+_SPARE_CELLS = 4
 
 IsHeader = Callable[[Sequence[str]], bool]
 
@@ -38,22 +39,40 @@ def decoded(content: bytes, name: str) -> str:
     return text
 
 
-def find_header(lines: Sequence[str], is_header: IsHeader) -> tuple[int, str] | None:
-    """The position of the first line that is a header, and its separator."""
-    for start, line in enumerate(lines[:HEADER_WITHIN]):
-        for separator in _SEPARATORS:
-            # Spaces separate only where nothing else does, or a title could pass for the header.
-            if separator == " " and any(other in "".join(lines[start : start + 5]) for other in "\t;,|"):
-                continue
-            header = next(csv.reader([line.rstrip()[:100_000]], delimiter=separator, skipinitialspace=True), [])
-            if is_header([cell.strip() for cell in header]):
+def lines_of(text: str) -> list[str]:
+    return (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")
+
+
+def find_header(lines: Sequence[str], is_header: IsHeader | None) -> tuple[int, str] | None:
+    """The position of the header line, and its separator. Without `is_header`, it is the first full line."""
+    top = lines[:HEADER_WITHIN]
+    if is_header is None:
+        filled = [line for line in top if line.strip()]
+        separator = next((one for one in "\t;,|" if sum(one in line for line in filled) > len(filled) / 2), "\t")
+        start = first_full_row([_cells(line, separator) for line in top])
+        return None if start is None else (start, separator)
+    for start, line in enumerate(top):
+        # Spaces separate only where nothing else does, or a title could pass for the header.
+        spaces = " " * (not re.search("[\t;,|]", "".join(lines[start : start + 5])))
+        for separator in [one for one in "\t;,|" + spaces if one in line] or "\t":
+            if is_header(_cells(line, separator)):
                 return start, separator
     return None
 
 
-def read_delimited(text: str, name: str, is_header: IsHeader) -> pd.DataFrame:
-    """The cells under the first line that `is_header` accepts, as text, indexed by line number."""
-    lines = (text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text).split("\n")
+def first_full_row(rows: Sequence[Sequence[str]]) -> int | None:
+    """The position of the first row with about as many filled cells as is usual, which a title lacks."""
+    sizes = np.array([sum(map(bool, row)) for row in rows])
+    if not sizes.any():
+        return None
+    usual = np.median(sizes[sizes > 0])
+    # The header lacks a cell for R's row names.
+    return int(np.argmax(sizes >= (usual - 1 if usual > 2 else usual)))
+
+
+def read_delimited(text: str, name: str, is_header: IsHeader | None) -> pd.DataFrame:
+    """The cells under the header as text, indexed by line number."""
+    lines = lines_of(text)
     del text
     if len(lines) > defaults.MAX_ROWS + HEADER_WITHIN:
         raise InputError(f"{name} has over {defaults.MAX_ROWS:,} rows. Split it by species or region.")
@@ -61,70 +80,110 @@ def read_delimited(text: str, name: str, is_header: IsHeader) -> pd.DataFrame:
     if found is None:
         raise NoHeader(next(line.strip() for line in lines if line.strip())[:200])
     start, separator = found
-    numbers = [number for number, line in enumerate(lines[start:], start) if line and not line.isspace()]
-    if separator != " " and len({lines[number].count(separator) for number in numbers}) == 1:
-        return _tidy(_split(lines, numbers, separator))
-    return frame_of(_quoted_rows(lines, start, separator, name), name)
-
-
-def _split(lines: list[str], numbers: list[int], separator: str) -> pd.DataFrame:
-    """Every line is a whole row, so a quote that never closes (GBIF has them) is only text."""
-
-    def parse(start: int) -> pd.DataFrame:
-        block = "\n".join([lines[number] for number in numbers[start : start + _BATCH]])
-        options = {"header": None, "dtype": object, "na_filter": False, "quoting": csv.QUOTE_NONE, "low_memory": False}
-        part = pd.read_csv(io.BytesIO(block.encode()), sep=separator, skip_blank_lines=False, **options)
-        # Trimming every cell of a large file is slow, and rarely needed.
-        if any(
-            mark in block for mark in ('"', "\xa0", f" {separator}", f"{separator} ", " \n", "\n ")
-        ) or block != block.strip(" "):
-            for column in part:
-                codes, cells = pd.factorize(part[column].to_numpy())
-                clean = [_unquoted(cell.strip()) for cell in cells]
-                if clean != cells.tolist():
-                    part[column] = pd.Series(np.array(clean, object)[codes], dtype=object)
-        return part
-
-    return pd.concat(list(run_tasks(parse, range(0, len(numbers), _BATCH)))).set_axis(np.add(numbers, 1))
-
-
-def _quoted_rows(lines: list[str], start: int, separator: str, name: str) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader((line + "\n" for line in lines[start:]), delimiter=separator, skipinitialspace=True)
-    number = start + 1
+    lines = lines[start:]
+    width = len(_cells(lines[0], separator))
+    # Where every line is a whole row, a quote that never closes (GBIF has them) is only text.
+    quoted = separator == " " or {line.count(separator) for line in lines if line and not line.isspace()} != {width - 1}
     try:
-        for cells in reader:
-            last = reader.line_num + start
-            if last > number and "".join(lines[number - 1 : last]).count('"') % 2:
-                raise csv.Error
-            yield number, cells
-            number = last + 1
-    except csv.Error as error:
-        raise InputError(f"Line {number} of {name} opens a quote that does not close. Remove or close it.") from error
+        frame = _parse(lines, separator, width + _SPARE_CELLS * quoted, quoted)
+    except pd.errors.ParserError as error:
+        odd = next((number for number, line in enumerate(lines, start + 1) if line.count('"') % 2), start + 1)
+        raise _open_quote(odd, name) from error
+    frame.index = _line_numbers(frame, lines, start + 1, name)
+    frame = _trimmed(frame, unquote=not quoted)
+    return tidy(_within_header(frame, width, name) if quoted else frame)
 
 
-def _unquoted(cell: str) -> str:
-    return cell[1:-1].replace('""', '"').strip() if len(cell) > 1 and cell[0] == cell[-1] == '"' else cell
-
-
-def frame_of(rows: Iterator[tuple[int, list[str]]], name: str) -> pd.DataFrame:
-    """From numbered rows of cells, of which the first is the header."""
-    records: dict[int, list[str]] = {}
-    width = 0
-    for number, raw in rows:
-        cells = [cell.strip() for cell in raw]
-        width = width or len(cells)
-        if any(cells[width:]):
-            raise InputError(
-                f"Line {number} of {name} has {len(cells)} cells, but the header has {width}. "
-                "Put quotes around cells that hold the separator, such as numbers with a decimal comma."
-            )
-        if number % 4096 == 0:
+def _parse(lines: Sequence[str], separator: str, width: int, quoted: bool) -> pd.DataFrame:
+    """The first `width` cells of each row."""
+    # A first line of numbers sets the width, whatever the rows below it hold.
+    content = "\n".join([separator.join(map(str, range(width))), *lines, ""]).encode()
+    parts = []
+    with pd.read_csv(
+        io.BytesIO(content),
+        sep=separator,
+        usecols=range(width),
+        index_col=False,
+        dtype=object,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=quoted,
+        quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
+        low_memory=False,
+        chunksize=_BATCH,
+    ) as batches:
+        for part in batches:
             checkpoint()
-        records[number] = cells[:width] + [""] * (width - len(cells))
-    return _tidy(pd.DataFrame(list(records.values()), index=list(records), dtype=object))
+            parts.append(part)
+    return pd.concat(parts).set_axis(range(width), axis=1)
 
 
-def _tidy(frame: pd.DataFrame) -> pd.DataFrame:
+def _cells(line: str, separator: str) -> list[str]:
+    """The cells of one line, or none if a quote stays open."""
+    line = line[:100_000].rstrip(" ")
+    try:
+        cells = [cell.strip() for cell in _parse([line], separator, line.count(separator) + 1, True).to_numpy()[0]]
+    except (pd.errors.ParserError, IndexError):
+        return []
+    # A separator within quotes starts no cell.
+    return cells[: len(cells) - sum(cell.count(separator) for cell in cells)]
+
+
+def _line_numbers(frame: pd.DataFrame, lines: Sequence[str], first: int, name: str) -> np.ndarray:
+    """The line on which each row starts. Fails if stray quotes have joined several rows into one cell."""
+    if len(frame) == len(lines):
+        return np.arange(len(frame)) + first
+    broken = [(row, cell) for column in frame for row, cell in enumerate(frame[column].tolist()) if "\n" in cell]
+    spans = np.ones(len(frame), int)
+    for row, cell in broken:
+        spans[row] += cell.count("\n")
+    starts = np.cumsum(spans) - spans
+    for row, cell in sorted(broken):
+        if '"' + cell.replace('"', '""') + '"' not in "\n".join(lines[starts[row] : starts[row] + spans[row]]):
+            raise _open_quote(starts[row] + first, name)
+    return starts + first
+
+
+def _open_quote(line: int, name: str) -> InputError:
+    return InputError(f"Line {line} of {name} opens a quote that does not close. Remove or close it.")
+
+
+def _trimmed(frame: pd.DataFrame, unquote: bool) -> pd.DataFrame:
+    columns = {}
+    for column in frame:
+        checkpoint()
+        codes, distinct = pd.factorize(frame[column].to_numpy())
+        cells = [cell.strip() for cell in distinct]
+        if unquote:
+            cells = [c[1:-1].replace('""', '"').strip() if len(c) > 1 and c[0] == c[-1] == '"' else c for c in cells]
+        columns[column] = pd.Series(np.array(cells, object)[codes], frame.index, object, copy=False)
+    return pd.DataFrame(columns, copy=False)
+
+
+def _within_header(frame: pd.DataFrame, width: int, name: str) -> pd.DataFrame:
+    """The frame without its spare columns, which must be empty unless the rows start with R's row names."""
+    beyond = frame.iloc[:, width:].to_numpy() != ""
+    if not beyond.any():
+        return frame.iloc[:, :width]
+    labels = frame[0].iloc[1:][(frame.iloc[1:] != "").any(axis=1)]
+    if not beyond[:, 1:].any() and _are_row_names(labels, frame.loc[labels.index, width]):
+        frame = frame.iloc[:, : width + 1].copy()
+        frame.iloc[0] = ["row", *frame.iloc[0, :width]]
+        return frame
+    row = int(np.argmax(beyond.any(axis=1)))
+    cells = width + 1 + np.flatnonzero(beyond[row])[-1]
+    raise InputError(
+        f"Line {frame.index[row]} of {name} has {cells} cells{' or more' * bool(beyond[row, -1])}, but the header has "
+        f"{width}. Put quotes around cells that hold the separator, such as numbers with a decimal comma."
+    )
+
+
+def _are_row_names(first: pd.Series, last: pd.Series) -> bool:
+    """Whether the first cells are R's row numbers: whole and unique, in rows that each have one cell too many."""
+    return bool(len(first) > 1 and first.is_unique and first.str.fullmatch(r"\d+").all() and (last != "").all())
+
+
+def tidy(frame: pd.DataFrame) -> pd.DataFrame:
     """Name the columns by the first row. Drop empty rows, repeats of the header, and empty nameless columns."""
     header, first = list(frame.iloc[0]), frame[0].to_numpy()
     suspects = frame[(first == "") | (first == header[0])]

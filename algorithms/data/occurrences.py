@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..monitor import note, warn
 from ..text import count, listing
 from .cleaning import Rules, faults, moved_ashore
-from .columns import as_presence, find_column
+from .fields import identified
 from .geodesy import WGS84, is_geographic, transform
 from .grid import Grid, cell_keys
 from .species import choose_species
@@ -25,6 +25,7 @@ USED_AS_ABSENCE = "used as an absence"
 THINNED = "too close to another record"
 OTHER_SPECIES = "of another species"
 ABSENT = "marked as absent"
+NO_RESULT = "without a survey result"
 NO_POSITION = "without coordinates"
 OFF_RASTERS = "outside the rasters"
 ON_NODATA = "on a cell without data"
@@ -58,11 +59,6 @@ class Occurrences:
         return replace(self, fate=np.where(dropped & np.isin(self.fate, (USED, SAME_CELL)), fate, self.fate))
 
 
-def marked_absent(frame: pd.DataFrame) -> np.ndarray:
-    name = find_column(frame.columns, "presence|presenceabsence|occurrencestatus")
-    return np.zeros(len(frame), bool) if name is None else as_presence(frame[name]) == 0
-
-
 def cell_numbers(table: Table, grid: Grid) -> np.ndarray:
     return cell_keys(*grid.cells(table.x, table.y, table.crs))
 
@@ -83,7 +79,8 @@ def place_records(
 ) -> Occurrences:
     """Decide each record's fate. With `distinct`, the westernmost record of a cell stands for it."""
     table.require_positions()
-    name, other = choose_species(table.frame, species)
+    table = identified(table, species)
+    name, other = choose_species(table, species)
     table, values = sample_points(table, stack)
     found = {}
     if clean:
@@ -99,7 +96,8 @@ def place_records(
         OTHER_SPECIES: other,
         NO_POSITION: ~table.placed,
         **found,
-        ABSENT: marked_absent(table.frame),
+        ABSENT: table.absent,
+        NO_RESULT: table.without_result,
         OFF_RASTERS: ~stack.reaches(table.x, table.y, table.crs),
         ON_NODATA: np.isnan(values).any(axis=0),
     }
@@ -179,5 +177,5 @@ def _with_crs(table: Table, stack: RasterStack) -> Table:
     raise InputError(
         f"The points have no CRS, and their coordinates (around x = {np.nanmedian(table.x):.0f}, "
         f"y = {np.nanmedian(table.y):.0f}) are neither degrees nor on the rasters. Set the layer's CRS in its "
-        "properties, or give it in “Import occurrences”."
+        f"properties, or give it in “Import occurrences”.{table.mixed_units()}"
     )

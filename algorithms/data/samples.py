@@ -13,11 +13,12 @@ from ..errors import InputError
 from ..monitor import note, warn
 from ..text import count, find_name, listing, match_names, natural_key
 from .codes import FEW_CODES, looks_like_codes
-from .columns import as_numbers, as_presence, as_text, is_bookkeeping, species_column
+from .columns import as_numbers, as_text, is_bookkeeping
 from .fill_values import without_fill_values
 from .geodesy import WGS84, local_plane, transform
+from .presence import as_presence
 from .roles import FOLD_FIELD, RESPONSE_FIELD, ROLES_FIELD, WEIGHT_FIELD, Roles
-from .species import species_rows
+from .species import species_column, species_rows
 from .table import Table
 
 
@@ -125,6 +126,7 @@ def read_samples(
         raise InputError(f"The response “{response}” cannot also be a predictor. Remove it from the fields.")
     classes = {*roles.categorical, *match_names(categorical, candidates, "categorical name", "fields")}
     names = match_names(fields, candidates, "predictor", "fields")
+    candidates = [name for name in candidates if name not in (table.fields.x, table.fields.y)]
     names = names or default_predictors(frame[candidates], y, roles, classes)
     if need_predictors and not names:
         raise InputError(
@@ -168,7 +170,7 @@ def read_samples(
         degrees=degrees,
     )
     _check_types(samples)
-    if (column := species_column(headers)) and len(pooled := species_rows(frame[y == 1], column)) > 1:
+    if (column := species_column(frame.drop(columns=names))) and len(pooled := species_rows(frame[y == 1], column)) > 1:
         warn(f"The presences of several species are pooled: {listing(pooled, 5)}. Filter the table to model one.")
     return samples
 
@@ -224,8 +226,7 @@ def _response(frame: pd.DataFrame, response: str) -> np.ndarray:
     if name is None:
         raise InputError(
             f"The table has no field “{response}”; it has {listing(frame.columns, quote=True)}. "
-            "Choose the 0/1 field as the response, or make one with “Draw pseudo-absences”. "
-            "If the file has a title above its header, read it with “Import occurrences” first."
+            "Set RESPONSE to the 0/1 field, or make one with “Draw pseudo-absences”."
         )
     y = as_presence(frame[name])
     if (y < 0).any():

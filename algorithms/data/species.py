@@ -2,18 +2,76 @@
 
 from __future__ import annotations
 
+import re
+
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError
 from ..text import find_name, listing
-from .columns import as_text, species_column
+from .columns import as_text, find_column, has_word, plain, some_values
+from .presence import is_two_valued
+from .table import NO_FIELD, Table
 
 POOL = "*"
+
+# Headers that name the species whatever the column holds, best first.
+_HEADERS = (
+    "species",
+    "taxonspeciesname",
+    "scientificname",
+    "(species|spp?|sci|scientific|latin|binomial|accepted)name?|binomial|nom(bre|e)?(scientifique|cientifico|latin)",
+    "taxon|taxonname|taxa|especes?|especies?|specie|spid|spp?|sps|art|artname|soort|вид|物种|种名|物种名称|学名|種名",
+    "(species|spp?|taxon)(code|id)|(common|vernacular|english)name",
+)
+# Headers that are used for species and for other things.
+_LOOSE_HEADERS = "name|names|nom|nome|nombre|label|spec|animal|bird|organism"
+# These hold other species than the record's own, or text that may look like Latin.
+_OTHER_NAMES = (
+    r"host\w*|prey|predator|assoc\w*|substrate|veg\w*|habitat|dominant|canopy|forest|cover|community|food|"
+    r"local\w*|location|place|site|station|region|observer|recorder|collector|by|author\w*|notes?|remarks?|comments?"
+)
+_BINOMIAL = r"[A-Z][a-z]{2,}\.?[ _.]+(?:[x×] )?([a-z][a-z-]{2,})(?:[ _.].*)?"
+_LATIN_ENDING = r".*(?:a|us|um|is|i|ae|ens|ans|x|es|or|ops|os|o|ale|are|ense)"
 
 
 def tidy(name: str) -> str:
     return " ".join(name.replace("_", " ").split())
+
+
+def species_column(frame: pd.DataFrame, wanted: str = "") -> str | None:
+    """The column that names the species, going by headers and values. One that holds the name `wanted` comes first."""
+    filled = {name: values for name in frame if len(values := some_values(frame[name]))}
+    # A 0/1 column headed “sp” is a survey's result.
+    headed = (find_column(filled, pattern) for pattern in _HEADERS)
+    found = [name for name in headed if name is not None and not is_two_valued(filled[name])]
+    if not found:
+        found = [name for name, values in filled.items() if not has_word(name, _OTHER_NAMES) and _are_latin(values)]
+    if not found:
+        found = [name for name in filled if re.fullmatch(_LOOSE_HEADERS, plain(name)) and _are_kinds(filled[name])]
+    if wanted and wanted != POOL:
+        texts = (name for name in filled if frame[name].dtype.kind == "O" and not has_word(name, _OTHER_NAMES))
+        found = [next((name for name in (*found, *texts) if _holds(frame[name], wanted)), None) or "", *found]
+    return next(filter(None, found), None)
+
+
+def _are_latin(values: pd.Series) -> bool:
+    epithets = values.str.extract(f"^{_BINOMIAL}$")[0]
+    return bool(
+        epithets.notna().mean() >= 0.8
+        and epithets.dropna().drop_duplicates().str.fullmatch(_LATIN_ENDING).mean() >= 0.5
+    )
+
+
+def _are_kinds(values: pd.Series) -> bool:
+    """Whether the values are a few names that many rows share, and not the labels of places."""
+    numbered = values.str.contains(r"\d") & ~values.str.match(r"(?i)sp")
+    return bool(1 < values.nunique() <= len(values) / 4 and numbered.mean() < 0.2 and not is_two_valued(values))
+
+
+def _holds(column: pd.Series, species: str) -> bool:
+    wanted = tidy(species).casefold()
+    return any(tidy(name).casefold() == wanted for name in as_text(column).unique())
 
 
 def species_codes(frame: pd.DataFrame, field: str) -> tuple[list[str], np.ndarray]:
@@ -33,11 +91,11 @@ def species_rows(frame: pd.DataFrame, field: str) -> dict[str, np.ndarray]:
     return {tidy(name): groups[code] for code, name in enumerate(names)}
 
 
-def choose_species(frame: pd.DataFrame, wanted: str) -> tuple[str, np.ndarray]:
-    """The species' name, and a mask of the records of other species."""
-    column = species_column(frame.columns)
+def choose_species(table: Table, wanted: str) -> tuple[str, np.ndarray]:
+    """The species' name, and a mask of the records of other species, in a table whose fields are identified."""
+    frame, column = table.frame, table.fields.species
     none = np.zeros(len(frame), bool)
-    if column is None or wanted == POOL:
+    if not column or wanted == POOL:
         return wanted.strip(POOL), none
     present = species_rows(frame, column)
     name = find_name(tidy(wanted), present)
@@ -48,5 +106,6 @@ def choose_species(frame: pd.DataFrame, wanted: str) -> tuple[str, np.ndarray]:
     problem = f"No record is of “{wanted}”" if wanted else "The records are of more than one species"
     raise InputError(
         f"{problem}: the field “{column}” holds {listing(present, 8, quote=True)}. "
-        f"Set Species to one of these, or to {POOL} to pool them."
+        f"Set SPECIES to one of these, or to {POOL} to pool them. If that field does not name species, set "
+        f"SPECIES_FIELD to the one that does, or to “{NO_FIELD}”."
     )

@@ -11,9 +11,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.spatial import cKDTree
 
-from ..data.columns import as_text, species_column
+from ..data.columns import as_text
 from ..data.geodesy import arc
-from ..data.species import tidy
+from ..data.species import species_column, tidy
 from ..errors import InputError
 from ..monitor import note, warn
 from ..text import count, find_name, listing

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from .. import defaults
+from ..data.fields import of_many_species
 from ..data.geodesy import WGS84, could_be_degrees, geocentric, is_geographic
 from ..data.occurrences import NO_POSITION, OFF_RASTERS, ON_NODATA, Occurrences, place_records, sample_points
 from ..data.species import POOL, species_codes
@@ -28,7 +29,8 @@ class Records:
 
     def __init__(self, table: Table, field: str, stack: RasterStack, clean: bool = True) -> None:
         table.require_positions()
-        self._stack = stack
+        table = of_many_species(replace(table, fields=replace(table.fields, species=field)))
+        self._stack, field = stack, table.fields.species
         self._species, self._codes = species_codes(table.frame, field)
         if len(self._species) > MAX_SPECIES:
             raise InputError(

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from .. import defaults
+from ..data.fields import describe_fields
 from ..data.geotiff import MapFile
 from ..data.occurrences import USED
 from ..data.samples import Samples
@@ -69,6 +70,7 @@ def species_report(
         extrapolated=result.map.extrapolated,
         threshold=result.model.thresholds["max_sensitivity_specificity"],
         counts=records.counts(),
+        fields=describe_fields(records.table),
         total=len(fates),
         fates=fates.iloc[np.argsort(records.fate == USED, kind="stable")[: _MOST_RECORDS // (50 if brief else 1)]],
         script=script,

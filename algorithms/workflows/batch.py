@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 
 from .. import __version__, defaults
-from ..data.columns import species_column
 from ..data.decoded import decode
+from ..data.fields import of_many_species
 from ..data.geotiff import MapFile
 from ..data.grid import Window
-from ..data.occurrences import marked_absent, sample_points
+from ..data.occurrences import sample_points
 from ..data.roles import check_predictor_names
 from ..data.species import species_codes, tidy
 from ..data.stack import RasterStack
@@ -93,7 +93,8 @@ def model_many(
     """
     check_predictor_names(stack.names)
     table.require_positions()
-    names, codes = _species(table, batch)
+    table = of_many_species(replace(table, fields=replace(table.fields, species=batch.species_field)))
+    names, codes = _species(table)
     with stage(0, 0.02, "Placing the records"):
         table = sample_points(table, stack)[0]
         window = map_window(stack, settings.extent) if settings.extent else default_window(stack, _around(table, stack))
@@ -105,12 +106,12 @@ def model_many(
             decoded, values = decode(stack, window, scratch / "cells")
         check_shared([str(scratch)])
         shared = digest(__version__, values, stack.bands, stack.categorical, window, settings, batch.least_cells)
-        sites, bare = groups.sites, _without_species(table, batch.species_field)
+        sites = groups.sites
         keys = {group: digest(points) for group, points in sites.items()}
         tasks = []
         for code, (name, stem) in enumerate(zip(names, file_stems([INDEX, *names])[1:])):
             if tidy(name) in wanted or not wanted:
-                records = bare.take(rows[code])
+                records = table.take(rows[code])
                 group = groups.usable(code) if _takes_others(records, settings, batch) else None
                 key = digest(shared, name, records, group is not None and keys[group])
                 own = SpeciesFolder(folder / stem, key)
@@ -230,11 +231,11 @@ def _summary(rows: list[dict[str, Any]]) -> pd.DataFrame:
     return table
 
 
-def _species(table: Table, batch: BatchSettings) -> tuple[list[str], np.ndarray]:
-    names, codes = species_codes(table.frame, batch.species_field)
+def _species(table: Table) -> tuple[list[str], np.ndarray]:
+    names, codes = species_codes(table.frame, table.fields.species)
     if not 0 < len(names) <= defaults.MAX_SPECIES:
         raise InputError(
-            f"The field “{batch.species_field}” names {len(names):,} species. "
+            f"The field “{table.fields.species}” names {len(names):,} species. "
             f"Choose a field that names from 1 to {defaults.MAX_SPECIES:,}."
         )
     if (codes < 0).any():
@@ -244,19 +245,11 @@ def _species(table: Table, batch: BatchSettings) -> tuple[list[str], np.ndarray]
 
 def _takes_others(records: Table, settings: SpeciesSettings, batch: BatchSettings) -> bool:
     """Not if the user chose a source of zeros, or the species has absences of its own."""
-    zeros, absent = settings.background, marked_absent(records.frame).sum()
+    zeros, absent = settings.background, 0 if records.stray_absences else records.absent.sum()
     chosen = zeros.method in ("nearby", "absences") or any(
         x is not None for x in (zeros.target_group, zeros.bias, zeros.absences)
     )
     return batch.others_as_background and not chosen and absent < defaults.MIN_ABSENCES
-
-
-def _without_species(table: Table, field: str) -> Table:
-    """Another field, such as one with subspecies, must not split a species again."""
-    frame = table.frame.drop(columns=match_names([field], list(table.frame.columns), "field", "fields"))
-    while (column := species_column(frame.columns)) is not None:
-        frame = frame.drop(columns=column)
-    return replace(table, frame=frame)
 
 
 def _around(table: Table, stack: RasterStack) -> Window:

@@ -16,7 +16,7 @@ from .. import defaults
 from ..data.background import BackgroundSettings, draw_background
 from ..data.bands import RasterSource, describe_bands
 from ..data.codes import FEW_CODES, looks_like_codes
-from ..data.columns import species_column
+from ..data.fields import identified, species_field_of
 from ..data.geodesy import WGS84, could_be_degrees, transform
 from ..data.occurrences import OFF_AREA, OFF_RASTERS, ON_NODATA, Occurrences, place_records
 from ..data.opening import open_bands
@@ -37,7 +37,7 @@ _LEAST_MARGIN_DEGREES = 2.0
 
 
 class Finding(NamedTuple):
-    """`about` is records, species, predictors, categorical or background. `level` is note, warning or error."""
+    """`about` is records, fields, species, predictors, categorical or background. `level` is note, warning or error."""
 
     about: str
     level: str
@@ -51,6 +51,9 @@ class Check:
     findings: list[Finding] = field(default_factory=list)
     ready: bool = False
     species: list[str] = field(default_factory=list)
+    # The records' columns, and the one for each role that is settled.
+    columns: list[str] = field(default_factory=list)
+    fields: dict[str, str] = field(default_factory=dict)
     area: list[float] | None = None
     predictors: list[dict[str, Any]] = field(default_factory=list)
     correlation: dict[str, Any] | None = None
@@ -100,16 +103,22 @@ def check_inputs(
 
 
 def _checked_table(check: Check, table: Table, species: str) -> Table | None:
+    check.columns = list(table.frame.columns)
     table.require_positions()
-    column = species_column(table.frame.columns)
-    check.species = list(species_rows(table.frame, column)) if column else []
-    check.area = _area_around(table)
+    check.area, check.fields = _area_around(table), {"x": table.fields.x, "y": table.fields.y}
+    with check.about("fields"):
+        column = check.fields["species"] = species_field_of(table, species)
+        check.species = list(species_rows(table.frame, column)) if column else []
+        table = identified(table, species)
+        check.fields["presence"] = table.fields.presence
+    if table.presence is None:
+        return None
     if len(check.species) > 1 and not species:
         message = f"The records are of {len(check.species):,} species: {listing(check.species, 4)}. Choose one."
         check.findings.append(Finding("species", "error", message))
         return None
     with check.about("species"):
-        check.area = _area_around(table.take(np.flatnonzero(~choose_species(table.frame, species)[1])))
+        check.area = _area_around(table.take(np.flatnonzero(~choose_species(table, species)[1])))
         return table
     return None
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ..data import cleaning, occurrences
-from ..data.columns import species_column
+from ..data.fields import identified
 from ..data.geodesy import WGS84
 from ..data.species import species_rows
 from ..data.stack import RasterStack
@@ -25,20 +25,25 @@ def clean_records(
     table.require_positions()
     if rules.last_year and rules.first_year > rules.last_year:
         raise InputError(f"The first year, {rules.first_year}, is after the last, {rules.last_year}. Swap them.")
+    table = identified(table)
     if stack is not None:
         table, values = occurrences.sample_points(table, stack)
     elif not table.crs:
         if not table.looks_like_degrees():
-            raise InputError("The points have no CRS, and their coordinates are not degrees. Set the layer's CRS.")
+            raise InputError(
+                "The points have no CRS, and their coordinates are not degrees. Set the layer's CRS."
+                + table.mixed_units()
+            )
         table = replace(table, crs=WGS84)
     found = {occurrences.NO_POSITION: ~table.placed, **cleaning.faults(table, rules)}
+    found[occurrences.NO_RESULT] = table.without_result
     reason = np.select(list(found.values()), list(found), "").astype(object)
-    column = species_column(table.frame.columns)
+    column = table.fields.species
     species = np.zeros(len(table), int)
     for number, rows in enumerate(species_rows(table.frame, column).values() if column else (), 1):
         species[rows] = number
     # An absence is neither a duplicate of a presence nor its neighbour.
-    species = 2 * species + occurrences.marked_absent(table.frame)
+    species = 2 * species + table.absent
     for group in pd.Series(np.arange(len(table)))[reason == ""].groupby(species[reason == ""]).groups.values():
         rows = np.asarray(group)
         if outlier_km:

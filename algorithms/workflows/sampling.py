@@ -11,10 +11,11 @@ import pandas as pd
 
 from .. import defaults
 from ..data.background import Background, BackgroundSettings, draw_background
-from ..data.columns import as_presence, coordinate_columns
+from ..data.fields import identified
 from ..data.folds import FoldSettings, assign_folds
 from ..data.grid import Window
 from ..data.occurrences import Occurrences, gaps_by_layer, on_land, place_records, sample_points
+from ..data.presence import as_presence
 from ..data.roles import FOLD_FIELD, RESPONSE_FIELD, check_predictor_names
 from ..data.samples import Samples, read_samples
 from ..data.species import POOL, species_rows
@@ -73,8 +74,9 @@ def labelled_points(records: Occurrences, background: Background) -> Table:
 def with_coordinate_fields(points: Table, records: Occurrences) -> Table:
     """If the records repeat their position in fields, so must the new points, or a CSV export would lose them."""
     table = records.table.take(records.used)
-    names, listed = coordinate_columns(list(table.frame.columns)), Table.from_columns(table.frame)
-    if names is None or np.isclose([listed.x, listed.y], [table.x, table.y], rtol=1e-6, atol=1e-4).mean() < 0.5:
+    listed = Table.from_columns(table.frame, fields=table.fields)
+    names = listed.fields.x, listed.fields.y
+    if names[0] == names[1] or np.isclose([listed.x, listed.y], [table.x, table.y], rtol=1e-6, atol=1e-4).mean() < 0.5:
         return points
     return replace(points, frame=points.frame.assign(**dict(zip(names, (points.x, points.y)))))
 
@@ -127,6 +129,8 @@ def draw_samples_by_species(
 ) -> dict[str, Samples]:
     """Samples with their own pseudo-absences for each species. One of several that fails is left out."""
     check_predictor_names(stack.names)
+    table = identified(replace(table, fields=replace(table.fields, species=field)))
+    field = field and table.fields.species
     species = _named_species(table, field) if field else {"": np.arange(len(table))}
     found = {}
     for at, (name, rows) in enumerate(species.items()):

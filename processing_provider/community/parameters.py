@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ...algorithms import recommendation
-from .. import declare, shared
+from .. import declare, record_fields, shared
 
 FILES = "Redstart recommenders (*.recommender)"
 
@@ -22,11 +22,10 @@ VALUES_HELP = "cell: the value at the point. patch: the mean of the 4 × 4 cells
 def records() -> list[Any]:
     return [
         shared.occurrences(),
-        declare.field(
-            "SPECIES_FIELD", "Species field", "The field that names each record's species.", None, "OCCURRENCES"
-        ),
+        record_fields.species_of_many(),
         shared.predictors(),
         shared.categorical_rasters(),
+        *record_fields.parameters(with_species=False),
     ]
 
 

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import declare, shared, thresholds
+from .. import declare, record_fields, shared, thresholds
 from ..base import Algorithm
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ class ScoreRecords(Algorithm):
                 shared.check_units(),
                 shared.seed(),
             ),
+            *record_fields.parameters(),
             declare.table_output("OUTPUT", "Scores", "One row. Some scores need a threshold.", points=False),
             *shared.scores("The records'"),
         ]

@@ -3,7 +3,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...algorithms import defaults
-from .. import declare, shared
+from .. import declare, record_fields, shared
 from ..base import Algorithm
 from .model_species import procedure_parameters
 
@@ -30,9 +30,7 @@ class ModelManySpecies(Algorithm):
     def declare(self) -> list[Any]:
         return [
             shared.occurrences(),
-            declare.field(
-                "SPECIES_FIELD", "Species field", "Case, spaces and underscores do not count.", parent="OCCURRENCES"
-            ),
+            record_fields.species_of_many(),
             shared.predictors(),
             shared.categorical_rasters(),
             declare.field(
@@ -59,6 +57,7 @@ class ModelManySpecies(Algorithm):
                 ),
                 *shared.sampling_bias(),
             ),
+            *record_fields.parameters(with_species=False),
             *procedure_parameters(resamples=0),
             declare.folder_output("OUTPUT", "Folder for the species", "It gets a subfolder for each, and index.html."),
             declare.table_output(

@@ -3,7 +3,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...algorithms import defaults
-from .. import declare, selecting, shared
+from .. import declare, record_fields, selecting, shared
 from ..base import Algorithm
 
 if TYPE_CHECKING:
@@ -44,6 +44,7 @@ class ModelSpecies(Algorithm):
             shared.categorical_rasters(),
             *shared.sampling_bias(),
             *declare.advanced(shared.species()),
+            *record_fields.parameters(),
             *procedure_parameters(defaults.RESAMPLES),
             shared.suitability(),
             shared.report(),

@@ -3,7 +3,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...algorithms import defaults
-from .. import declare, shared
+from .. import declare, record_fields, shared
 from .compare_filters import CompareFilters
 
 if TYPE_CHECKING:
@@ -32,6 +32,7 @@ class FilterStudy(CompareFilters):
             shared.predictors(),
             shared.categorical_rasters(),
             *declare.advanced(distance),
+            *record_fields.parameters(with_species=False),
             *self.study(),
         ]
 

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import declare, shared
+from .. import declare, record_fields, shared
 from ..base import Algorithm
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ class CheckInputs(Algorithm):
                 *shared.background("BACKGROUND"),
                 shared.seed(),
             ),
+            *record_fields.parameters(),
             declare.table_output("OUTPUT", "Findings", "A row for each note, warning or error.", points=False),
             declare.file_output(
                 "DETAILS",

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import declare, shared
+from .. import declare, record_fields, shared
 from ..base import Algorithm
 
 if TYPE_CHECKING:
@@ -55,6 +55,12 @@ class CleanOccurrences(Algorithm):
                     "MOVE_DISTANCE", "Move ashore by at most, in km", "If not set, one and a half cells.", None, 0
                 ),
             ),
+            *declare.advanced(
+                declare.text(
+                    "DATE_FIELD", "Date field", "For the years. If empty, it is found from headers and values."
+                )
+            ),
+            *record_fields.parameters(),
             declare.table_output("OUTPUT", "Clean records", "With rasters, “moved_km” says how far each was moved."),
             declare.table_output("REJECTED", "Rejected records", "Each with its “reason”."),
         ]
@@ -72,7 +78,7 @@ class CleanOccurrences(Algorithm):
         years = job.integer("FIRST_YEAR"), job.integer("LAST_YEAR")
         table, reason, moves = clean_records(
             source.table,
-            Rules(job.number("MAX_UNCERTAINTY"), *years, job.flag("FOSSIL_AND_CAPTIVE")),
+            Rules(job.number("MAX_UNCERTAINTY"), *years, job.flag("FOSSIL_AND_CAPTIVE"), job.text("DATE_FIELD")),
             job.flag("DUPLICATES"),
             job.number("OUTLIER_DISTANCE"),
             RasterStack.open(rasters) if rasters else None,

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import declare
+from .. import declare, record_fields
 from ..base import Algorithm
 
 if TYPE_CHECKING:
@@ -10,12 +10,12 @@ if TYPE_CHECKING:
 
 
 class ImportOccurrences(Algorithm):
-    """Reads species records from a text table, a workbook, a zip or a Darwin Core archive, and keeps all its
-    columns. Exports of GBIF, iNaturalist and eBird, and Maxent's sample files, need no settings.
+    """Reads species records from a text table, a workbook, a zip, a Darwin Core archive or a KML file, and
+    keeps all its columns. Exports of GBIF, iNaturalist and eBird, and Maxent's sample files, need no settings.
 
-    The separator and the coordinate columns are found from the header. Rows without usable
-    coordinates, and a download's ABSENT rows, are left out and counted in the log. A survey with a 0/1
-    “presence” column keeps its absences.
+    Every algorithm reads such files in the same way, so import one when you want it as a layer. A survey keeps
+    its absences. Rows without usable coordinates or without a result, and a download's few ABSENT rows, are left
+    out and counted in the log.
     """
 
     title = "Import occurrences"
@@ -28,11 +28,11 @@ class ImportOccurrences(Algorithm):
                 "INPUT",
                 "File of records",
                 "A header and a row a record.",
-                "Records (*.csv *.tsv *.txt *.xlsx *.xls *.ods *.zip *.gz)",
+                "Records (*.csv *.tsv *.txt *.xlsx *.xls *.ods *.zip *.gz *.kml *.kmz *.gpx)",
             ),
-            declare.text("X_FIELD", "X (longitude) column", "Needed only if its header is an unusual one."),
-            declare.text("Y_FIELD", "Y (latitude) column", "Needed only if its header is an unusual one."),
+            *record_fields.coordinates(),
             declare.crs("CRS", "CRS of the coordinates", "If not set, longitude and latitude (WGS 84)."),
+            *declare.advanced(record_fields.presence(), record_fields.species()),
             declare.table_output("OUTPUT", "Occurrences", "A point for each record."),
         ]
 
@@ -41,7 +41,7 @@ class ImportOccurrences(Algorithm):
         from ...algorithms.monitor import stage
 
         with stage(0, 0.5, "Reading"):
-            table = import_occurrences(job.text("INPUT"), job.text("X_FIELD"), job.text("Y_FIELD"), job.crs("CRS"))
+            table = import_occurrences(job.text("INPUT"), record_fields.chosen(job), job.crs("CRS"))
         with stage(0.5, 1, "Writing"):
             job.out.write_points("OUTPUT", table)
         return {}

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import declare, shared
+from .. import declare, record_fields, shared
 from ..base import Algorithm
 
 if TYPE_CHECKING:
@@ -39,6 +39,7 @@ class PseudoAbsences(Algorithm):
                 shared.species(),
                 shared.seed(),
             ),
+            *record_fields.parameters(),
             declare.table_output("OUTPUT", "Presences and pseudo-absences", "Records keep their fields."),
         ]
 

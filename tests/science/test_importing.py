@@ -10,6 +10,7 @@ from support import crs
 from redstart.algorithms.data.angles import degrees
 from redstart.algorithms.data.columns import as_numbers, is_bookkeeping
 from redstart.algorithms.data.importing import import_occurrences
+from redstart.algorithms.data.table import Fields
 from redstart.algorithms.errors import InputError
 
 
@@ -39,7 +40,12 @@ def test_usual_spellings_give_the_same_records(tmp_path, text, encoding):
 def test_dropped_rows_are_counted_with_their_lines(tmp_path, log):
     table = read(tmp_path, "x,y,occurrenceStatus\n1,2,1\n,,1\n3,four,1\n5,600,1\n7,8,ABSENT\n" + "1,2,1\n" * 9)
     assert len(table) == 10
-    for reason in ("not numbers (line 4)", "without coordinates (line 3)", "coordinates (line 5)", "absent (line 6)"):
+    for reason in (
+        "not numbers (line 4)",
+        "without coordinates (line 3 and 4)",
+        "impossible coordinates (line 5)",
+        "absent (line 6)",
+    ):
         assert any(reason in line for line in log)
 
 
@@ -50,7 +56,7 @@ def test_columns_keep_their_meaning(tmp_path):
 
 
 def test_columns_and_crs_can_be_named(tmp_path):
-    table = read(tmp_path, "Ost,Nord\n500 000,4000000.5\n", x_column="ost", y_column="Nord", crs=crs(32631))
+    table = read(tmp_path, "Ost,Nord\n500 000,4000000.5\n", fields=Fields("ost", "Nord"), crs=crs(32631))
     assert (table.x[0], table.y[0]) == (500_000, 4_000_000.5)
 
 
