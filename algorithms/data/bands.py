@@ -98,7 +98,7 @@ class Band:
         complete = whole.size <= _SURVEY_CELLS
         parts = [self.read(dataset, part).ravel() for part in ([whole] if complete else _scattered(whole, self.block))]
         sample = np.concatenate([part[self.has_data(part)] for part in parts])
-        sample = sample[:: len(sample) // (_SURVEY_CELLS + 1) + 1]
+        sample = sample if complete else sample[:: len(sample) // 2**16 + 1]
         fill, real = find_fill_values(sample, categorical or self.has_legend, complete), np.ones(len(sample), bool)
         fill.remove(sample, real)
         return replace(self, survey=Survey(fill, looks_like_codes(sample[real])))

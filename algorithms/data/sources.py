@@ -2,13 +2,10 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -17,8 +14,7 @@ from osgeo import gdal
 from ..errors import InputError
 from ..redaction import bare_address, table_in, without_secrets_of
 from .gdal_errors import gdal_errors
-
-_IN_MEMORY = threading.Lock()
+from .text_rasters import readable_path
 
 
 @dataclass(frozen=True)
@@ -59,29 +55,4 @@ class RasterSource:
             raise
 
     def open(self) -> Any:
-        return gdal.OpenEx(_with_tidy_header(self.path), gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)
-
-
-def _with_tidy_header(path: str) -> str:
-    """Return a path by which GDAL reads a .grd file of R without the spaces that old versions left in its header."""
-    header = Path(path)
-    if header.suffix.lower() != ".grd" or not header.is_file() or not (cells := header.with_suffix(".gri")).is_file():
-        return path
-    lines = header.read_bytes().splitlines()
-    tidy = [b"=".join(part.strip() for part in line.split(b"=", 1)) for line in lines]
-    if tidy == lines:
-        return path
-    text, size = b"\n".join([*tidy, b""]), cells.stat().st_size
-    stem = f"/vsimem/redstart/{hashlib.sha256(repr((str(cells.resolve()), size, text)).encode()).hexdigest()}"
-    # GDAL looks for the cells beside the header. A sparse file is its way of linking to a file elsewhere.
-    files = {"txt": text, "gri": _link(str(cells.resolve()), size), "grd": _link(f"{stem}.txt", len(text))}
-    with _IN_MEMORY:
-        if gdal.VSIStatL(f"{stem}.grd") is None:
-            for suffix, content in files.items():
-                gdal.FileFromMemBuffer(f"{stem}.{suffix}", content)
-    return f"/vsisparse/{stem}.grd"
-
-
-def _link(path: str, size: int) -> bytes:
-    region = f"<Filename>{escape(path)}</Filename><RegionLength>{size}</RegionLength>"
-    return f"<VSISparseFile><Length>{size}</Length><SubfileRegion>{region}</SubfileRegion></VSISparseFile>".encode()
+        return gdal.OpenEx(readable_path(self.path), gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)

@@ -96,7 +96,7 @@ def test_each_time_of_each_pathway_is_a_scenario(tmp_path):
 @pytest.mark.parametrize("end", ["\n", " \n", " \r\n"])
 def test_spaces_in_the_header_of_an_r_raster_change_nothing(tmp_path, end):
     header = (
-        "[general]|creator=R|[georeference]|nrows= 2|ncols= 3|xmin= 0|ymin= 0|xmax= 3|ymax= 2|"
+        "[general]|creator=R|[georeference]|nrows= 2|ncols= 3|xmin= 0|ymin= 0|xmax= 3,0|ymax= 2|"
         "projection= +proj=longlat +datum=WGS84|[data]|datatype= INT2S|byteorder= big|nbands= 1|bandorder= BIL|"
         "nodatavalue= 4|"
     )
@@ -104,4 +104,17 @@ def test_spaces_in_the_header_of_an_r_raster_change_nothing(tmp_path, end):
     np.arange(6).astype(">i2").tofile(tmp_path / "a & b.gri")
     stack = RasterStack.open([tmp_path / "a & b.grd"])
     assert stack.names == ["a & b"] and stack.grid.bounds(stack.window) == (0, 0, 3, 2)
+    np.testing.assert_array_equal(next(stack.read_layers(stack.window)), [[0, 1, 2], [3, np.nan, 5]])
+
+
+@pytest.mark.parametrize("start", ["", "\ufeff", "\n"])
+@pytest.mark.parametrize(("declared", "gap"), [("-9999", "-9999"), ("-9999", "NA"), ("NA", "NA"), ("NaN", "-nan")])
+def test_an_ascii_grid_keeps_its_zeros_and_its_gaps(tmp_path, start, declared, gap):
+    text = (
+        f"{start}ncols 3\nnrows 2\nxllcorner 5e5\nyllcorner 0\ncellsize 1\nNODATA_value {declared}\n0 1 2\n3 {gap} 5\n"
+    )
+    (tmp_path / "a.asc").write_text(text, encoding="utf-8")
+    (tmp_path / "a.prj").write_text(crs(32630))
+    stack = RasterStack.open([tmp_path / "a.asc"])
+    assert stack.names == ["a"] and "30N" in stack.describe()
     np.testing.assert_array_equal(next(stack.read_layers(stack.window)), [[0, 1, 2], [3, np.nan, 5]])
