@@ -76,7 +76,8 @@ def choice(name: str, label: str, help: str, words: Iterable[str], default: str 
 
 
 def flag(name: str, label: str, help: str, default: bool) -> Any:
-    return _helped(core.QgsProcessingParameterBoolean(name, label, default), help)
+    # QGIS 3.22's modeller calls a saved model invalid if it lacks a newer parameter that is not marked optional.
+    return _helped(core.QgsProcessingParameterBoolean(name, label, default, optional=True), help)
 
 
 def integer(name: str, label: str, help: str, default: int | None, least: int, most: int = 2**31 - 2) -> Any:
