@@ -53,7 +53,7 @@ class Scripted:
 def test_varsel_starts_at_the_most_important_correlated_predictor_and_ranks_again():
     """a has no partner, so b leads, although d and e are the closest pair. b itself is the cheapest to lose."""
     study = Scripted(
-        shares={"abcdef": [40, 30, 5, 15, 8, 2], "acdef": [40, 10, 20, 25, 5]},
+        shares={"abcdef": [40, 30, 5, 15, 2, 8], "acdef": [40, 10, 20, 25, 5]},
         correlations={"bc": -0.7, "bf": 0.8, "de": 0.95, "ab": 0.69},
         training={"acdef": 0.90, "abdef": 0.88, "abcde": 0.89, "acef": 0.80, "acdf": 0.85},
     )
