@@ -9,6 +9,7 @@ import time
 import numpy as np
 import pandas as pd
 import processing
+import sklearn
 from common import compare, data, dev, fastest, landscape, peak, peer, virtual_samples
 from osgeo import gdal
 from qgis.core import (
@@ -22,6 +23,7 @@ from qgis.core import (
 )
 
 from redstart.algorithms.learners.maxent import MaxEnt
+from redstart.algorithms.learners.tree_traversal import sklearn_agrees
 from redstart.algorithms.tasks import serial_blas
 
 
@@ -43,6 +45,7 @@ def maps(folder):
     """predictraster on 2,000 × 2,000 cells, 8 predictors and 30% land; the forest has 100 trees."""
     paths = landscape(folder, 2000, 8)
     table = virtual_samples(paths, folder / "samples.csv")
+    print(f"scikit-learn {sklearn.__version__}; trees are traversed by {'it' if sklearn_agrees() else 'numpy'}")
     print(f"Reading the files alone: {fastest(lambda: [gdal.Open(path).ReadAsArray() for path in paths]):.3g} s")
     for learner, threads, target in (("maxent", 1, 5), ("forest", 1, 2), ("forest", 2, 2)):
         model = processing.run("redstart:trainmodel", {"SAMPLES": table, "LEARNER": learner})["MODEL"]
