@@ -72,3 +72,12 @@ class Nesting:
             for group in set(self._group_of)
         }
         return [int(chosen[group]) for group in self._group_of]
+
+
+class SingleChoice(Nesting):
+    """A plain cross-validation in at most five folds, which makes one choice for all the rows."""
+
+    def __init__(self, samples: Samples, seed: int = defaults.SEED) -> None:
+        fold = np.unique(inner_folds(samples, seed), return_inverse=True)[1] % defaults.FOLDS
+        self._group_of = np.zeros(1, int)
+        self.folds = [InnerFold(train if len(train) else test, [test], [0]) for train, test in splits(fold)]

@@ -25,6 +25,8 @@ class Rules:
     metric: str
     voters: tuple[str, ...]
     blocked: bool
+    # Whether the winner is the candidate of the best cluster with the fewest predictors.
+    smallest: bool = False
 
     @classmethod
     def suited_to(cls, samples: Samples, metric: str = "auto", blocked: bool = True) -> Rules:
@@ -82,7 +84,8 @@ def inner_winner(
 ) -> int:
     """Return the first in the standings of inner folds. `subsets` has each candidate's predictors in each fit."""
     sizes = [sum(map(len, fits)) for fits in subsets]
-    return int(standings(scores, sizes, list(zip(kinds, map(tuple, subsets))), rules)["rank"].idxmin())
+    table = standings(scores, sizes, list(zip(kinds, map(tuple, subsets))), rules).assign(size=sizes)
+    return int(table.sort_values(["cluster", "size", "rank"] if rules.smallest else "rank").index[0])
 
 
 def score_choices(samples: Samples, results: Sequence[tuple[Any, np.ndarray]]) -> tuple[dict[str, float], AucEstimate]:

@@ -128,9 +128,10 @@ def run_grid(samples: Samples, grid: Grid) -> list[Trial]:
     return trials
 
 
-def nested_winners(samples: Samples, grid: Grid, variants: Sequence[Variant], rules: Rules) -> list[int]:
-    """Return for each fold the variant that wins a cross-validation within the other folds."""
-    nesting = Nesting(samples, grid.seed)
+def nested_winners(
+    samples: Samples, grid: Grid, variants: Sequence[Variant], rules: Rules, nesting: Nesting
+) -> list[int]:
+    """Return for each outer fold the variant that wins the inner folds."""
     with stage(0, 0.1):
         orders = _orders(samples, grid, [fold.train for fold in nesting.folds])
     subsets = [

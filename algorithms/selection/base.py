@@ -39,6 +39,11 @@ class Selector(TransformerMixin, BaseEstimator):
         self.reasons_.update(dict.fromkeys(self.keep, ALWAYS_KEPT))
         return self
 
+    @property
+    def uses_response(self) -> bool:
+        """Whether the choice depends on which rows are presences, and so flatters a score on the same rows."""
+        return True
+
     def adapt(self, learner: Learner) -> Learner:
         """The learner to fit on the selected predictors."""
         return learner

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -32,10 +33,28 @@ def quick_correlations(samples: Samples) -> pd.DataFrame:
     return correlations(samples.X.iloc[:: len(samples) // 3000 + 1])
 
 
-def measured(samples: Samples, reference: pd.DataFrame | None, method: str) -> pd.DataFrame:
+@dataclass(frozen=True)
+class Correlations:
+    """The matrices of a sample, which can stand in for its rows as a `reference`."""
+
+    pearson: pd.DataFrame
+    spearman: pd.DataFrame
+
+    @classmethod
+    def of(cls, X: pd.DataFrame) -> Correlations:
+        numbers = X.select_dtypes("number")
+        return cls(correlations(numbers, "pearson"), correlations(numbers, "spearman"))
+
+
+def measured(samples: Samples, reference: pd.DataFrame | Correlations | None, method: str) -> pd.DataFrame:
     """The matrix for the samples' predictors, on the `reference` rows if there are any."""
-    X, categorical = samples.X if reference is None else reference, samples.categorical
-    return correlations(X[[name for name in samples.names if name not in categorical]], method)
+    categorical = samples.categorical
+    names = [name for name in samples.names if name not in categorical]
+    if isinstance(reference, Correlations):
+        matrix = getattr(reference, method)
+        varying = [name for name in names if name in matrix]
+        return matrix.loc[varying, varying]
+    return correlations((samples.X if reference is None else reference)[names], method)
 
 
 def pairs(matrix: pd.DataFrame, threshold: float = 0) -> pd.DataFrame:
@@ -85,6 +104,10 @@ class _Screen(Selector):
         self.keep = keep
         self.uninformative = uninformative
         self.reference = reference
+
+    @property
+    def uses_response(self) -> bool:
+        return self.uninformative == "presences"
 
     @property
     def limit(self) -> float:

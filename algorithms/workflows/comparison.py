@@ -8,13 +8,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..data.folds import FoldSettings, assign_folds, with_folds
+from ..data.folds import FoldSettings, assign_folds, inner_folds, with_folds
 from ..data.samples import Samples
 from ..errors import InputError
 from ..evaluation.metrics import LABELS
+from ..evaluation.nesting import Nesting, SingleChoice
 from ..evaluation.standings import Contest, Rules, score_choices, standings
 from ..evaluation.variants import Grid, Trial, nested_winners, run_grid
 from ..monitor import note, stage, warn
+from ..selection.base import Selector
+from ..selection.ranking import RankSelector
 from ..text import count, listing
 from .sampling import skipping
 
@@ -33,6 +36,31 @@ class Comparison(Contest):
         rows = np.flatnonzero(chosen)
         anew = _standings([self.trials[row] for row in rows], self.rules).set_axis(rows)
         return self.table.loc[rows].assign(**anew).sort_values("rank")
+
+
+class FilterContest(Selector):
+    """Keeps the predictors of the variant that wins the comparison, or of the `smallest` in the best cluster."""
+
+    word = "comparefilters"
+
+    def __init__(self, grid: Grid, folds: FoldSettings, metric: str = "auto", smallest: bool = False) -> None:
+        self.grid = grid
+        self.folds = folds
+        self.metric = metric
+        self.smallest = smallest
+
+    def _select(self, samples: Samples) -> list[str]:
+        grid, variants = self.grid, self.grid.variants
+        samples = _prepared(replace(samples, fold=inner_folds(samples, grid.seed)), grid, self.folds)
+        rules = replace(Rules.suited_to(samples, self.metric, blocked=not grid.published), smallest=self.smallest)
+        winner = variants[nested_winners(samples, grid, variants, rules, SingleChoice(samples, grid.seed))[0]]
+        if not winner.filter:
+            return samples.names
+        return (
+            RankSelector([winner.filter], share=winner.share, seed=grid.seed, keep=grid.keep)
+            .fit_samples(samples)
+            .selected_
+        )
 
 
 def compare_filters(
@@ -93,7 +121,7 @@ def _compare(species: str, samples: Samples, grid: Grid, metric: str) -> Compari
     table["selected"] = [";".join(trial.selected) for trial in trials]
 
     with stage(0.4, 1, "Choosing a variant without each fold"):
-        winners = nested_winners(samples, grid, [trial.variant for trial in trials], rules)
+        winners = nested_winners(samples, grid, [trial.variant for trial in trials], rules, Nesting(samples, grid.seed))
     results = [(scores[winner, at], trials[winner].held_out[at]) for at, winner in enumerate(winners)]
     corrected, estimate = score_choices(samples, results)
     return Comparison(samples, table, corrected, estimate, species, rules, trials, failed)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from ..data.samples import Samples
 from ..data.stack import RasterStack, check_size
 from ..errors import InputError
 from ..evaluation.metrics import LABELS, swets_grade
-from ..evaluation.nesting import InnerFold, Nesting
+from ..evaluation.nesting import InnerFold, Nesting, SingleChoice
 from ..evaluation.scott_knott import anova
 from ..evaluation.standings import Contest, Rules, inner_winner, score_choices, standings
 from ..evaluation.subsets import Split
@@ -30,6 +30,7 @@ from ..mapping.prediction import stack_for
 from ..mapping.subset_maps import SubsetMaps, map_subsets
 from ..monitor import note, stage, warn
 from ..selection import PROCEDURES, REDUCTIONS
+from ..selection.base import Selector
 from ..selection.elimination import Eliminator
 from ..selection.reduction import Reduction
 from ..tasks import run_tasks
@@ -63,11 +64,62 @@ class ProcedureStudy(Contest):
         }
 
 
+class ProcedureContest(Selector):
+    """Keeps the subset that wins the comparison, or the `smallest` in the best cluster."""
+
+    word = "compareprocedures"
+
+    def __init__(self, words: Sequence[str], template: Eliminator, size: int = 0, smallest: bool = False) -> None:
+        self.words = words
+        self.template = template
+        self.size = size
+        self.smallest = smallest
+
+    @property
+    def usable(self) -> list[str]:
+        return [word for word in self.words if word != "expert" or self.template.priorities]
+
+    def subsets(self, samples: Samples) -> dict[Recipe, list[str]]:
+        """Return the subset of every procedure and level on these rows."""
+        found = {_ALL: clone(self.template).begin(samples).left}
+        for word in self.usable:
+            by_level = _subsets(word, samples, self.template, self.size)
+            found.update({(word, level): names for level, names in by_level.items()})
+        return found
+
+    def winners(self, samples: Samples, nesting: Nesting) -> list[Recipe]:
+        """Return for each outer fold the procedure and level that win the inner folds."""
+        inner = list(run_tasks(lambda fold: self._scored(samples, fold), nesting.folds, remote=True))
+        recipes, rules = list(inner[0]), replace(_RULES, smallest=self.smallest)
+
+        def choose(scores: np.ndarray, behind: list[int]) -> int:
+            subsets = [[inner[at][recipe][1] for at in behind] for recipe in recipes]
+            return inner_winner(scores, subsets, list(map(_reduction_of, recipes)), rules)
+
+        scores = [np.array([results[recipe][0] for recipe in recipes]) for results in inner]
+        return [recipes[at] for at in nesting.winners(scores, choose)]
+
+    def _scored(self, samples: Samples, fold: InnerFold) -> dict[Recipe, tuple[np.ndarray, tuple[str, ...]]]:
+        """Return each recipe's scores and the inputs of its model. Recipes that agree share one fit."""
+        split, fitted, results, known = fold.split(samples), None, {}, {}
+        for recipe, names in self.subsets(split.train).items():
+            if (key := (_reduction_of(recipe), *names)) not in known:
+                fitted = split.fit(_learner(recipe, self.template, self.size), names, fitted)
+                inputs = fitted.transform_.names if key[0] else names  # type: ignore[attr-defined]
+                known[key] = fold.assess(split, fitted), tuple(inputs)
+            results[recipe] = known[key]
+        return results
+
+    def _select(self, samples: Samples) -> list[str]:
+        return self.subsets(samples)[self.winners(samples, SingleChoice(samples, self.template.seed))[0]]
+
+
 def compare_procedures(samples: Samples, words: Sequence[str], template: Eliminator, size: int = 0) -> ProcedureStudy:
     """`template` carries the learner and the experts' choices. With a `size`, each procedure gives one subset of it."""
     if "expert" in words and not template.priorities:
         warn("No expert lists or priorities were given, so there are no E subsets, and S goes by contribution alone.")
-        words = [word for word in words if word != "expert"]
+    contest = ProcedureContest(words, template, size)
+    words = contest.usable
     if not words:
         raise InputError("There is no procedure to compare. Choose some, or give expert lists.")
     with stage(0, 0.08, "Following each procedure on all the samples"):
@@ -85,43 +137,19 @@ def compare_procedures(samples: Samples, words: Sequence[str], template: Elimina
         raise InputError("No procedure removes any predictor, so there is nothing to compare. Set a smaller size.")
 
     reference = Split(samples)
-    # Which levels repeat a subset depends on all the rows, so the choice within the folds is among every level.
-    recipes = [_ALL, *((word, level) for word, by_level in zip(words, found) for level in by_level)]
-    kinds = [word if word in REDUCTIONS else "" for word, _ in recipes]
-    models = {recipe: _learner(recipe, template, size) for recipe in recipes}
+    models = {recipe: _learner(recipe, template, size) for recipe in subsets}
     reduced = [recipe for recipe in subsets if recipe[0] in REDUCTIONS]
     sizes = {recipe: len(names) for recipe, names in subsets.items()}
     with stage(0.08, 0.1):
         for recipe, fitted in zip(reduced, list(run_tasks(lambda r: reference.fit(models[r], everything), reduced))):
             sizes[recipe] = len(fitted.transform_.names)  # type: ignore[attr-defined]
 
-    def follow(train: Samples) -> dict[Recipe, list[str]]:
-        """Return the subset of every procedure and level on these rows."""
-        own = {_ALL: clone(template).begin(train).left}
-        for word in words:
-            own.update({(word, level): names for level, names in _subsets(word, train, template, size).items()})
-        return own
-
-    def inner_results(fold: InnerFold) -> list[tuple[np.ndarray, tuple[str, ...]]]:
-        split, fitted = fold.split(samples), None
-        own, results, known = follow(split.train), [], {}
-        for recipe, kind in zip(recipes, kinds):
-            if (key := (kind, *own[recipe])) not in known:
-                fitted = split.fit(models[recipe], own[recipe], fitted)
-                names = fitted.transform_.names if kind else own[recipe]  # type: ignore[attr-defined]
-                known[key] = fold.assess(split, fitted), tuple(names)
-            results.append(known[key])
-        return results
-
-    def choose(scores: np.ndarray, behind: list[int]) -> int:
-        return inner_winner(scores, list(zip(*([names for _, names in inner[at]] for at in behind))), kinds, _RULES)
-
     def replicate(task: tuple[Any, Recipe]) -> dict[Recipe, tuple[Learner, float, list[float], np.ndarray]]:
         (train, test), winner = task
         split = Split(samples.take(train), samples.take(test))
-        own, results, fitted = follow(split.train), {}, None
+        own, results, fitted = contest.subsets(split.train), {}, None
         for recipe in dict.fromkeys([*subsets, winner]):
-            fitted = split.fit(models[recipe], own[recipe], fitted)
+            fitted = split.fit(_learner(recipe, template, size), own[recipe], fitted)
             threshold = split.threshold(fitted)
             results[recipe] = (fitted, threshold, *split.assess(fitted, threshold))
         return results
@@ -133,9 +161,7 @@ def compare_procedures(samples: Samples, words: Sequence[str], template: Elimina
     nesting = Nesting(samples, template.seed)
     middle = 0.1 + 0.9 * len(nesting.folds) / (len(nesting.folds) + len(folds))
     with stage(0.1, middle, "Choosing a subset without each fold"):
-        inner = list(run_tasks(inner_results, nesting.folds, remote=True))
-    inner_scores = [np.array([scores for scores, _ in results]) for results in inner]
-    winners = [recipes[at] for at in nesting.winners(inner_scores, choose)]
+        winners = contest.winners(samples, nesting)
     with stage(middle, 1, "Repeating the procedures in each fold"):
         outer = list(run_tasks(replicate, list(zip(folds, winners)), remote=True))
     fits = [[results[recipe] for results in outer] for recipe in subsets]
@@ -189,6 +215,10 @@ def _subsets(word: str, samples: Samples, template: Eliminator, size: int) -> di
     # The synthetic strategy is its end point; its steps are not subsets of their own.
     shown = levels[-1:] if word == "synthetic" else levels
     return {level: [name for name in everything if name not in gone[level]] for level in shown}
+
+
+def _reduction_of(recipe: Recipe) -> str:
+    return recipe[0] if recipe[0] in REDUCTIONS else ""
 
 
 def _learner(recipe: Recipe, template: Eliminator, size: int) -> Learner:

@@ -14,8 +14,9 @@ class EvaluateModel(Algorithm):
     """Scores a learner by cross-validation: AUC with its interval, TSS, the Boyce index, accuracy, kappa, F1
     and omission rate. It uses the table's “fold” field, or else makes spatial blocks.
 
-    Predictors chosen on these same rows would score too well. To include the choosing in the test,
-    leave the fields empty and name a selection method.
+    Predictors chosen on these same rows would score too well. If one of Redstart's steps chose the fields on
+    these rows, that selection is repeated in each fold. For any other list, leave the fields empty and name a
+    selection method.
     """
 
     title = "Evaluate a model"
@@ -24,8 +25,8 @@ class EvaluateModel(Algorithm):
 
     def declare(self) -> list[Any]:
         automatic = (
-            "auto: none, unless the fields are just what selecting, ranking or eliminating predictors picks from "
-            "these rows; then that selection is repeated."
+            "auto: the selection that chose the fields on these rows, if a step of Redstart did. none: the fields "
+            "are scored as they are."
         )
         return [
             *shared.samples(),
@@ -40,21 +41,26 @@ class EvaluateModel(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
+        from functools import partial
+
+        from ...algorithms.data.folds import with_folds
+        from ...algorithms.data.samples import read_samples
         from ...algorithms.evaluation.crossvalidation import Procedure, cross_validate
         from ...algorithms.monitor import stage
         from ...algorithms.reports.documents import evaluation_report
-        from ...algorithms.workflows.modelling import selection_behind
+        from ...algorithms.workflows.selection_log import whole_selection
         from .. import readers
         from ..rows import Rows
+        from ..selections import selection_log
 
         table, word = job.features("SAMPLES").table, job.word("SELECTION")
-        samples = readers.folded_samples(job, table)
+        samples = readers.samples(job, table)
         selector = readers.selector(job, word.replace("auto", "none"), samples.names)
-        if word == "auto" and job.names("FIELDS"):
-            with stage(0, 0.2):
-                found = selection_behind(samples, lambda: readers.folded_samples(job, table, True), job.integer("SEED"))
-            samples, selector = found or (samples, selector)
-        with stage(0.2, 0.9, "Cross-validating"):
+        if word != "none":
+            read = partial(read_samples, table, job.text("RESPONSE"), zeros=samples.zeros)
+            samples, selector = whole_selection(samples, selector, selection_log(), read)
+        samples = with_folds(samples, readers.folds(job), job.integer("SEED"))
+        with stage(0, 0.9, "Cross-validating"):
             evaluation = cross_validate(Procedure(selector, readers.learner(job)), samples)
         evaluation_report(job.out.file("REPORT"), samples, evaluation, job.settings(), job.flag("SENSITIVE"))
         job.out.write("OUTPUT", Rows(evaluation.table))

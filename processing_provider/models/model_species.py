@@ -80,6 +80,7 @@ class ModelSpecies(Algorithm):
         from ...algorithms.workflows.species import model_species
         from .. import readers
         from ..rows import Rows
+        from ..selections import selection_log
         from ..styles import suitability_style
 
         source, stack, map_path = (
@@ -99,6 +100,7 @@ class ModelSpecies(Algorithm):
             job.out.file("SCRIPT").write_text(job.script, encoding="utf-8")
         if job.out.wanted("DETAILS"):
             write_details(job.out.file("DETAILS"), result)
+        selection_log().add(result.samples, settings.procedure.selector, result.selector.selected_)
         save_model(result.model, job.out.file("MODEL"))
         job.out.show("SUITABILITY", f"Suitability {result.records.species}".strip(), suitability_style(result.map.top))
         if job.out.wanted("RECORDS"):

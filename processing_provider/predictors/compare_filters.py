@@ -85,9 +85,10 @@ class CompareFilters(Algorithm):
         from ...algorithms.monitor import note, stage
         from ...algorithms.reports.comparison import comparison_report, headline, score_sentence
         from ...algorithms.text import percentages
-        from ...algorithms.workflows.comparison import compare_filters, variant_table
+        from ...algorithms.workflows.comparison import FilterContest, compare_filters, variant_table
         from .. import readers
         from ..rows import Rows
+        from ..selections import selection_log
 
         published = job.word("PROTOCOL") == "published"
         shares = percentages(job.names("SHARES"))
@@ -101,6 +102,10 @@ class CompareFilters(Algorithm):
         job.out.write("OUTPUT", Rows(variant_table(comparisons)))
         for comparison in comparisons:
             note(f"{comparison.species} {headline(comparison)} {score_sentence(comparison)}".strip())
+        for comparison in comparisons:
+            for smallest, row in ((True, comparison.smallest), (False, comparison.winner)):
+                contest = FilterContest(grid, readers.folds(job), job.word("METRIC"), smallest)
+                selection_log().add(species[comparison.species], contest, row["selected"].split(";"))
         results = {"WINNER": "", "SELECTED": "", "LEARNER": defaults.LEARNER, "SMALLEST": ""}
         only, *others = comparisons
         if only.estimate.beats_chance and not others:

@@ -67,9 +67,10 @@ class CompareProcedures(Algorithm):
         from ...algorithms.monitor import stage
         from ...algorithms.reports.procedures import procedures_report
         from ...algorithms.selection.elimination import Eliminator
-        from ...algorithms.workflows.procedures import compare_procedures, map_study, mapping_inputs
+        from ...algorithms.workflows.procedures import ProcedureContest, compare_procedures, map_study, mapping_inputs
         from .. import readers
         from ..rows import Rows
+        from ..selections import selection_log
         from ..styles import style_of
 
         samples = readers.folded_samples(job)
@@ -77,6 +78,9 @@ class CompareProcedures(Algorithm):
         template = Eliminator(**readers.selection_settings(job, samples.names))
         with stage(0, 0.7 if stack else 0.97):
             study = compare_procedures(samples, job.words("PROCEDURES"), template, job.integer("SIZE"))
+        for smallest, row in ((True, study.smallest), (False, study.winner)):
+            contest = ProcedureContest(job.words("PROCEDURES"), template, job.integer("SIZE"), smallest)
+            selection_log().add(samples, contest, row["selected"].split(";"))
         table, mapped, layers = study.table, None, []
         if stack:
             with stage(0.7, 0.97, "Mapping the subsets"):

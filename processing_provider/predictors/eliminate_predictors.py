@@ -67,6 +67,7 @@ class EliminatePredictors(Algorithm):
         from ...algorithms.workflows.elimination import eliminate
         from .. import readers
         from ..rows import Rows
+        from ..selections import selection_log
 
         samples = readers.folded_samples(job)
         selector = Eliminator(
@@ -77,6 +78,7 @@ class EliminatePredictors(Algorithm):
             **readers.selection_settings(job, samples.names),
         )
         result = eliminate(selector, samples, readers.test(job, samples))
+        selection_log().add(samples, selector, selector.selected_)
         elimination_report(job.out.file("REPORT"), samples, result, job.settings())
         job.out.write("OUTPUT", Rows(result.steps))
         return {"SELECTED": ";".join(selector.selected_), **readers.score_results(result.estimate, result.means)}

@@ -72,6 +72,7 @@ class RankPredictors(Algorithm):
         from ...algorithms.selection.ranking import RankSelector
         from .. import readers
         from ..rows import Rows
+        from ..selections import selection_log
 
         samples = readers.samples(job)
         selector = RankSelector(
@@ -85,6 +86,7 @@ class RankPredictors(Algorithm):
             readers.keep(job, samples.names),
         )
         selector.fit_samples(samples)
+        selection_log().add(samples, selector, selector.selected_)
         ranking_report(job.out.file("REPORT"), samples, selector, job.settings())
         job.out.write("OUTPUT", Rows(selector.ranking_))
         return {"SELECTED": ";".join(selector.selected_)}

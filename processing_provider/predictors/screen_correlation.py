@@ -50,11 +50,14 @@ class ScreenCorrelation(Algorithm):
         from ...algorithms.text import find_name
         from .. import readers
         from ..rows import Rows
+        from ..selections import selection_log
 
         table, response = job.features("SAMPLES").table, job.text("RESPONSE")
         labelled = find_name(response, table.frame.columns) is not None or job.word("UNINFORMATIVE") == "presences"
         samples = read_samples(table, response, job.names("FIELDS"), job.names("CATEGORICAL"), labelled=labelled)
         screen = readers.selector(job, job.word("METHOD"), samples.names).fit_samples(samples)
+        if labelled:
+            selection_log().add(samples, screen, screen.selected_)
         correlation_report(job.out.file("REPORT"), samples, screen, job.settings())
         job.out.write("OUTPUT", Rows(pairs(screen.matrix_)))
         return {"SELECTED": ";".join(screen.selected_)}

@@ -48,6 +48,7 @@ class SelectPredictors(Algorithm):
         from ...algorithms.workflows.modelling import choices_table, select_and_score
         from .. import readers
         from ..rows import Rows
+        from ..selections import selection_log
 
         samples = readers.folded_samples(job)
         selector = readers.selector(job, "forward", samples.names).set_params(stopping=job.flag("STOPPING"))
@@ -64,6 +65,7 @@ class SelectPredictors(Algorithm):
             job.settings(),
             job.flag("SENSITIVE"),
         )
+        selection_log().add(samples, selector, fitted.selector.selected_)
         job.out.write("OUTPUT", Rows(choices_table(samples, fitted.selector, stability)))
         job.out.write("SIZES", Rows(stability.sizes))
         selected = {"SELECTED": ";".join(fitted.selector.selected_), "STABILITY": stability.group_index}

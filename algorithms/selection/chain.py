@@ -1,0 +1,31 @@
+"""Several selections, one after another."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from sklearn.base import clone
+
+from ..data.samples import Samples
+from ..learners.base import Learner
+from .base import Selector
+
+
+class Chain(Selector):
+    """Each step selects from what the step before it kept."""
+
+    word = "chain"
+
+    def __init__(self, steps: Sequence[Selector]) -> None:
+        self.steps = steps
+
+    def adapt(self, learner: Learner) -> Learner:
+        return self.steps[-1].adapt(learner)
+
+    def _select(self, samples: Samples) -> list[str]:
+        selected = samples.names
+        for step in self.steps:
+            fitted = clone(step).fit_samples(samples.keep(selected))
+            selected = fitted.selected_
+            self.reasons_.update(fitted.reasons_)
+        return selected
