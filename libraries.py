@@ -82,7 +82,8 @@ def too_old_message() -> str:
         remedy = f"Install {newer} from qgis.org."
     else:
         remedy = "Remove the old copies with pip, or install QGIS again."
-    return f"Redstart cannot run, because this QGIS has Python libraries that are too old: {', '.join(old)}. {remedy}"
+    # The remedy comes early, since the message bar shows one line.
+    return f"QGIS's Python libraries are too old for Redstart. {remedy} This QGIS has {', '.join(old)}."
 
 
 @cache
