@@ -24,9 +24,9 @@ def unescaped(cell: Any) -> Any:
 
 
 def unescaped_table(frame: pd.DataFrame) -> pd.DataFrame:
-    """Return the table with its headers and text cells unescaped."""
+    """Return a table of text with its headers and cells unescaped."""
     frame = frame.set_axis([unescaped(name) for name in frame.columns], axis=1)
     for name, column in frame.items():
-        if column.dtype.kind == "O" and any(isinstance(cell, str) and cell[:1] == "'" for cell in column.unique()):
-            frame[name] = column.map(unescaped).astype(column.dtype)
+        if "'" in "".join(column.to_numpy().tolist()):
+            frame[name] = column.map({cell: unescaped(cell) for cell in column.unique()}).astype(column.dtype)
     return frame

@@ -26,6 +26,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QUrl, QUrlQuery
 
 from ..algorithms.data.containers import WORKBOOKS
+from ..algorithms.data.delimited import NoHeader
 from ..algorithms.data.reading import read_table, table_cells, with_fields
 from ..algorithms.data.table import Fields, Table
 from ..algorithms.data.vectors import FOLDERED, warn_of_other_layers
@@ -57,7 +58,10 @@ class TableInput:
         self._filters = [text for text in (layer.subsetString(), getattr(value, "filterExpression", "")) if text]
         self._ours = os.path.isfile(self._path) and not _is_changed(layer) and self._is_for_our_reader(layer)
         if self._provider == "ogr" and layer.source() == parts.get("path") and not self._ours:
-            self._other_layers = layer.dataProvider().subLayers()
+            self._other_layers = _layer_names(layer)
+        if self._ours and self._is_restricted and self._path.suffix.lower() in WORKBOOKS:
+            # The selection is of the sheet that QGIS shows.
+            self._sheet = self._sheet or next(iter(_layer_names(layer)), "")
 
     def _is_for_our_reader(self, layer: Any) -> bool:
         suffix = self._path.suffix.lower()
@@ -100,11 +104,14 @@ class TableInput:
         )
         try:
             table = read_table(self._path, asked, crs, self._sheet, points_only)
-        except InputError:
+        except InputError as error:
             # QGIS may have been given a separator or a header line that our reader does not know.
-            if not self._axes.x:
+            if self._axes.x:
+                return self._from_layer(points_only, fields)
+            if not (points_only and isinstance(error, NoHeader)):
                 raise
-            return self._from_layer(points_only, fields)
+            # The algorithm then lists the columns, from which the user can choose the coordinates.
+            table = read_table(self._path, asked, crs, self._sheet, need_positions=False)
         rows = self._visible_rows(table, asked, points_only) if self._is_restricted else np.arange(len(table))
         if len(rows) < len(table):
             note(
@@ -114,7 +121,7 @@ class TableInput:
 
     def _from_layer(self, points_only: bool, fields: Fields) -> Features:
         if len(self._other_layers) > 1:
-            warn_of_other_layers(self._path.name, [entry.split("!!::!!")[1] for entry in self._other_layers])
+            warn_of_other_layers(self._path.name, self._other_layers)
         found = read_features(self._source, points_only)
         if fields.x or fields.y:
             return replace(found, table=with_fields(found.table, fields), geometry_type=QgsWkbTypes.Type.NoGeometry)
@@ -175,6 +182,12 @@ class TableInput:
             f"QGIS does not show the rows of {self._path.name} as they are written, so the layer's {what} cannot be "
             f"applied. Read the file with “Import occurrences”, and make the {what} on that layer."
         )
+
+
+def _layer_names(layer: Any) -> list[str]:
+    """The names of all layers in the layer's file. QGIS lists one of mixed shapes once for each shape."""
+    provider = layer.dataProvider()
+    return list(dict.fromkeys(entry.split(provider.sublayerSeparator())[1] for entry in provider.subLayers()))
 
 
 def _is_changed(layer: Any) -> bool:

@@ -42,11 +42,13 @@ class FieldsBox(QWidget):
             first = self.tr("Automatic: {}").format(found or without[role])
             if chosen or found is None:
                 first = self.tr("Automatic") if chosen else self.tr("Choose a column")
+            # A choice that makes the records unreadable must stay in sight, so that it can be undone.
+            names = check["columns"] or [chosen] * (chosen not in ("", "none"))
             none = [("none", refusals[role])] if role in refusals else []
-            fill(box, [("", first), *none, *zip(check["columns"], check["columns"])])
+            fill(box, [("", first), *none, *zip(names, names)])
             choose(box, chosen)
         self.notice.tell(self._session.findings("fields"))
-        self.setVisible(bool(study.records and check["columns"]))
+        self.setVisible(bool(study.records and (check["columns"] or study.x_field)))
 
     def _choose(self, role: str, *_: object) -> None:
         name, study = self.boxes[role].currentData(), self._session.study

@@ -8,7 +8,7 @@ from typing import Any
 from qgis.core import QgsProject, QgsRasterLayer
 
 from ..algorithms.redaction import without_credentials
-from .study import FIELDS, LIMITED, Study
+from .study import LIMITED, Study
 
 RASTER_SUFFIXES = (".tif", ".tiff", ".asc", ".bil", ".img", ".grd", ".nc", ".vrt", ".sdat", ".rst", ".flt")
 _LAYERS = ("OCCURRENCES", "STUDY_AREA", "TARGET_GROUP")
@@ -84,7 +84,11 @@ def _inputs(study: Study, predictors: list[dict[str, Any]]) -> dict[str, Any]:
     return {
         **dict(zip(_LAYERS, (study.records, study.study_area, study.target_group))),
         "SPECIES": study.species,
-        **{name.upper(): getattr(study, name) for name in FIELDS},
+        "PRESENCE_FIELD": study.presence_field,
+        "SPECIES_FIELD": study.species_field,
+        # One coordinate waits until the other is chosen too.
+        "X_FIELD": study.y_field and study.x_field,
+        "Y_FIELD": study.x_field and study.y_field,
         "CATEGORICAL": "" if as_found else ";".join(classes) or "none",
     }
 

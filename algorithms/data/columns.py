@@ -150,7 +150,7 @@ def as_numbers(column: pd.Series, small: bool = False) -> tuple[np.ndarray, np.n
     cells = column.to_numpy()
     try:
         # Python would read 1_2 as 12.
-        if cells.dtype == object and "_" in "".join([cell for cell in cells if isinstance(cell, str)]):
+        if cells.dtype == object and "_" in _joined(cells):
             raise ValueError
         values = np.array(cells, dtype=float)
     except (TypeError, ValueError):
@@ -160,6 +160,12 @@ def as_numbers(column: pd.Series, small: bool = False) -> tuple[np.ndarray, np.n
     if cells.dtype == object and not small:
         _check_points(column, values)
     return values, unreadable
+
+
+def _joined(cells: np.ndarray) -> str:
+    """The cells that are text, as one string."""
+    only_text = pd.api.types.infer_dtype(cells, skipna=False) == "string"
+    return "".join(cells.tolist() if only_text else [cell for cell in cells if isinstance(cell, str)])
 
 
 def _check_points(column: pd.Series, values: np.ndarray) -> None:

@@ -6,6 +6,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,9 +15,10 @@ from charset_normalizer import from_bytes
 from .. import defaults
 from ..errors import InputError
 from ..monitor import checkpoint
+from ..tasks import run_tasks
 
 HEADER_WITHIN = 100
-_BATCH = 20_000
+_BATCH = 10_000
 # Cells that are read beyond the header's last, to notice rows that have too many.
 _SPARE_CELLS = 4
 
@@ -24,7 +26,7 @@ IsHeader = Callable[[Sequence[str]], bool]
 
 
 class NoHeader(InputError):
-    """No line near the top has the wanted columns. The message is the file's first line."""
+    """No line near the top has the wanted columns. `read_cells` gives the file's first line as the message."""
 
 
 def decoded(content: bytes, name: str) -> str:
@@ -84,8 +86,11 @@ def read_delimited(text: str, name: str, is_header: IsHeader | None) -> pd.DataF
     width = len(_cells(lines[0], separator))
     # Where every line is a whole row, a quote that never closes (GBIF has them) is only text.
     quoted = separator == " " or {line.count(separator) for line in lines if line and not line.isspace()} != {width - 1}
+    # A quoted cell may span lines, so only unquoted text can be cut into batches for the threads.
+    batches = [lines] if quoted else [lines[at : at + _BATCH] for at in range(0, len(lines), _BATCH)]
     try:
-        frame = _parse(lines, separator, width + _SPARE_CELLS * quoted, quoted)
+        parse = partial(_parse, separator=separator, width=width + _SPARE_CELLS * quoted, quoted=quoted)
+        frame = pd.concat(list(run_tasks(parse, batches)))
     except pd.errors.ParserError as error:
         odd = next((number for number, line in enumerate(lines, start + 1) if line.count('"') % 2), start + 1)
         raise _open_quote(odd, name) from error
@@ -133,7 +138,8 @@ def _line_numbers(frame: pd.DataFrame, lines: Sequence[str], first: int, name: s
     """The line on which each row starts. Fails if stray quotes have joined several rows into one cell."""
     if len(frame) == len(lines):
         return np.arange(len(frame)) + first
-    broken = [(row, cell) for column in frame for row, cell in enumerate(frame[column].tolist()) if "\n" in cell]
+    columns = (cells for column in frame if "\n" in "".join(cells := frame[column].to_numpy().tolist()))
+    broken = [(row, cell) for cells in columns for row, cell in enumerate(cells) if "\n" in cell]
     spans = np.ones(len(frame), int)
     for row, cell in broken:
         spans[row] += cell.count("\n")
@@ -149,15 +155,20 @@ def _open_quote(line: int, name: str) -> InputError:
 
 
 def _trimmed(frame: pd.DataFrame, unquote: bool) -> pd.DataFrame:
-    columns = {}
     for column in frame:
         checkpoint()
+        # Trimming every cell of a large file is slow, and few columns need it.
+        joined = "\n".join(["", *frame[column].to_numpy().tolist(), ""])
+        if not any(mark in joined for mark in '"\t\xa0\u3000') and not (
+            " " in joined and (" \n" in joined or "\n " in joined)
+        ):
+            continue
         codes, distinct = pd.factorize(frame[column].to_numpy())
         cells = [cell.strip() for cell in distinct]
         if unquote:
             cells = [c[1:-1].replace('""', '"').strip() if len(c) > 1 and c[0] == c[-1] == '"' else c for c in cells]
-        columns[column] = pd.Series(np.array(cells, object)[codes], frame.index, object, copy=False)
-    return pd.DataFrame(columns, copy=False)
+        frame[column] = pd.Series(np.array(cells, object)[codes], frame.index, object, copy=False)
+    return frame
 
 
 def _within_header(frame: pd.DataFrame, width: int, name: str) -> pd.DataFrame:
@@ -185,9 +196,11 @@ def _are_row_names(first: pd.Series, last: pd.Series) -> bool:
 
 def tidy(frame: pd.DataFrame) -> pd.DataFrame:
     """Name the columns by the first row. Drop empty rows, repeats of the header, and empty nameless columns."""
-    header, first = list(frame.iloc[0]), frame[0].to_numpy()
+    header, frame = list(frame.iloc[0]), frame.iloc[1:]
+    first = frame[0].to_numpy()
     suspects = frame[(first == "") | (first == header[0])]
-    frame = frame.drop(index=suspects.index[(suspects == "").all(axis=1) | (suspects == header).all(axis=1)])
+    if len(suspects):
+        frame = frame.drop(index=suspects.index[(suspects == "").all(axis=1) | (suspects == header).all(axis=1)])
     kept = [place for place, name in enumerate(header) if name or (frame[place] != "").any()]
     frame = frame if len(kept) == len(header) else frame[kept]
     frame.columns = unique_names([header[at] or f"column_{at + 1}" for at in kept])

@@ -57,11 +57,9 @@ def import_occurrences(path: str | Path, fields: Fields | None = None, crs: str 
 
 
 def _columns(table: Table, chosen: Fields) -> pd.DataFrame:
-    """The table's columns, with the coordinates as plain numbers and the chosen roles under their usual names."""
+    """The table's columns, with the chosen roles under their usual names."""
     columns, found = dict(table.frame.items()), table.fields
     index = table.frame.index
-    if found.x != found.y:
-        columns.update({found.x: pd.Series(table.x, index), found.y: pd.Series(table.y, index)})
     added = {}
     if chosen.presence and table.presence is not None:
         added[RESPONSE_FIELD] = pd.Series(table.presence, index).astype("Int64")

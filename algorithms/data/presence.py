@@ -31,18 +31,17 @@ _RESULT_WORDS = (
     r"occurrencestatus|occupied|occupancy|detect|detected|detections?|nachweis|vorkommen"
 )
 # These name a result only as the whole header, and over two values.
-_RESULT_HEADERS = (
-    r"(species)?(observed|found|seen|recorded|sighted|caught)|obs|det|resp|response|result|outcome|status|pb"
-)
+_RESULT_HEADERS = r"(species)?(observed|found|seen|recorded|sighted|caught)|obs|det|resp|response|pb"
 _ABSENCE_HEADERS = r"(is)?(abs|absent|absence|notfound|notdetected)"
 # Words that may stand beside those of a result or a count, where “water_present” is about something else.
 _QUALIFIERS = r"is|was|has|species|spp?|survey|status|abs|absence|absent|or|yn|y|n|bin|binary|code|flag|obs|of|\d"
 _COUNT_WORDS = (
     r"n|no|nb|nr|num|number|total|counts?|counted|abund|abundances?|abundancia|abondance|ind|inds|indiv|individuals?|"
-    r"individuos|individus|effectif|anzahl|aantal|quantity|qty|organism|observation|how|many|catch|cpue|density|"
+    r"individuos|individus|effectif|anzahl|aantal|quantity|qty|organism|observation|how|many|catch|cpue|"
     r"birds|animals|specimens|seen|observed"
 )
-_NOT_COUNTS = r"no|nr|num|number|total|observation|organism|individual|ind|observation(no|nr|num|number)|density"
+_NOT_COUNTS = r"no|nr|total|observation|organism|individual|ind|observation(no|nr|num|number)"
+_AMOUNTS = r"counts?|abund\w*|individuals|biomass|cpue|catch"
 _UNRELATED = (
     r"has|is|in|captive|cultivated|wild|native|introduced|invasive|endemic|protected|sensitive|threatened|obscured|"
     r"verif\w*|valid\w*|approved|reviewed|confirm\w*|checked|accepted|certain|complete\w*|reported|public|private|"
@@ -73,7 +72,9 @@ def as_presence(column: pd.Series, counts: bool = False) -> np.ndarray:
 
     With `counts`, any number above 0 is a presence.
     """
-    codes, distinct = pd.factorize(column.map(str, na_action="ignore") if column.dtype == object else column)
+    # Lists, as JSON fields hold, cannot be told apart until they are text.
+    mixed = pd.api.types.infer_dtype(column).startswith("mixed")
+    codes, distinct = pd.factorize(column.map(str, na_action="ignore") if mixed else column)
     cells = pd.Series([str(cell).strip() for cell in distinct], name=column.name, dtype=object)
     numbers, unreadable = as_numbers(cells, small=True)
     values = np.where((numbers == 0) | np.isnan(numbers), numbers, np.where(numbers == 1, 1, -1))
@@ -122,7 +123,8 @@ def read_result(frame: pd.DataFrame, field: str) -> Result:
     if re.fullmatch(_ABSENCE_HEADERS, plain(field)) and not _says_so(frame[field]):
         values = 1 - values
         return Result(field, values if (values == 1).any() else np.nan_to_num(values, nan=1))
-    survey = (values == 0).any() or (not _is_count(field) and (values == 1).any())
+    ticked = not _is_count(field) and (values == 1).any() and not (as_presence(frame[field]) < 0).any()
+    survey = (values == 0).any() or ticked
     if not survey or plain(field) == "occurrencestatus" or (_is_count(field) and is_download(frame)):
         values = np.nan_to_num(values, nan=1)
     return Result(field, values)
@@ -153,11 +155,27 @@ def find_result(frame: pd.DataFrame, others: Collection[str] = ()) -> Result:
         if telling or (results and candidates is headed):
             return _with_zero_counts(frame, (telling or results)[0], counts)
     # Counts without a zero show that the species was found in every row.
-    if any(np.isfinite(as_presence(frame[name], counts=True)).all() for name in counts) or _is_maxent_swd(
-        frame, unknown
-    ):
+    counted = any(np.isfinite(as_presence(frame[name], counts=True)).all() for name in counts)
+    if download or counted or _is_maxent_swd(frame, unknown):
         return everywhere
-    return everywhere._replace(doubt=tuple(unknown))
+    return everywhere._replace(doubt=tuple(unknown or _unnamed_counts(frame, names)))
+
+
+def _unnamed_counts(frame: pd.DataFrame, names: list[str]) -> list[str]:
+    """Columns with zeros that may be amounts of the species: by their header, or as the table's only numbers."""
+    numeric = {}
+    for name in names:
+        if not _is_about_something_else(name) and not as_numbers(some_values(frame[name]), small=True)[1].any():
+            values = as_numbers(frame[name], small=True)[0]
+            if np.isfinite(values).any():
+                numeric[name] = values[np.isfinite(values)]
+    return [
+        name
+        for name, values in numeric.items()
+        if values.min() == 0 < values.max()
+        and (values == 0).sum() >= max(2, len(values) / 10)
+        and (has_word(name, _AMOUNTS) or (len(numeric) == 1 and not (values % 1).any()))
+    ]
 
 
 def _with_zero_counts(frame: pd.DataFrame, result: Result, counts: list[str]) -> Result:
@@ -187,7 +205,9 @@ def _holds_counts(column: pd.Series) -> bool:
     values = as_presence(column, counts=True)
     # Python numbers rows from 0.
     numbered = len(column) > 5 and column.is_unique and (np.diff(as_numbers(column, small=True)[0]) == 1).all()
-    return bool((values == 1).any() and not (values < 0).any() and not numbered)
+    # “N” is nitrogen if it has decimals.
+    measured = plain(str(column.name)) == "n" and (as_numbers(column, small=True)[0] % 1 > 0).any()
+    return bool((values == 1).any() and not ((values < 0).any() or numbered or measured))
 
 
 def _names_a_result(column: pd.Series) -> bool:
@@ -209,16 +229,14 @@ def _few_values(column: pd.Series) -> bool:
     return some_values(column).nunique() <= 12
 
 
-def _could_be_a_result(column: pd.Series) -> bool:
-    header = str(column.name)
-    about_something_else = has_word(header, _UNRELATED) and not has_word(header, _RESULT_WORDS)
+def _is_about_something_else(header: str) -> bool:
     # CoordinateCleaner's flags start with a dot.
-    if about_something_else or is_bookkeeping(header) or header.startswith(".") or not _few_values(column):
-        return False
-    if has_word(header, r"counts?|abund\w*|individuals"):
-        values = as_presence(column, counts=True)
-        return set(values[~np.isnan(values)]) == {0, 1}
-    return is_two_valued(column)
+    known = has_word(header, _UNRELATED) and not has_word(header, _RESULT_WORDS)
+    return known or is_bookkeeping(header) or header.startswith(".")
+
+
+def _could_be_a_result(column: pd.Series) -> bool:
+    return not _is_about_something_else(str(column.name)) and _few_values(column) and is_two_valued(column)
 
 
 def _says_so(column: pd.Series) -> bool:

@@ -51,8 +51,11 @@ def read_table(
             )
         lines = frame.index[found.unreadable]
         warn(f"Found {count(len(lines), 'row')} with coordinates that are not numbers (line {listing(lines, 10)}).")
-    typed = {name: _typed(frame[name]).set_axis(frame.index) for name in frame}
-    frame = pd.DataFrame(typed, copy=False)
+    # In a table of samples, “y” may be a response of yes and no.
+    numeric = found.x_field != found.y_field and (need_positions or not found.unreadable.any())
+    read = {found.x_field: found.x, found.y_field: found.y} if numeric else {}
+    typed = {name: pd.Series(read[name]) if name in read else _typed(frame[name]) for name in frame}
+    frame = pd.DataFrame(typed, copy=False).set_axis(frame.index)
     return Table(frame, found.x, found.y, crs, replace(fields, x=found.x_field, y=found.y_field))
 
 
@@ -63,7 +66,7 @@ def table_cells(path: Path, fields: Fields, sheet: str, need_positions: bool) ->
     except NoHeader as first_line:
         if need_positions:
             wanted = f"“{fields.x}” and “{fields.y}”" if fields.x else "for longitude and latitude (or X and Y)"
-            raise InputError(
+            raise NoHeader(
                 f"{path.name} has no header with columns {wanted}. Its first line is “{first_line}”. "
                 "Name the X and Y columns (X_FIELD and Y_FIELD) as they are written there, or add a header."
             ) from None

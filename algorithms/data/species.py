@@ -55,18 +55,19 @@ def species_column(frame: pd.DataFrame, wanted: str = "") -> str | None:
     return next(filter(None, found), None)
 
 
-def _are_latin(values: pd.Series) -> bool:
+def _are_latin(values: pd.Series, share: float = 0.8) -> bool:
     epithets = values.str.extract(f"^{_BINOMIAL}$")[0]
     return bool(
-        epithets.notna().mean() >= 0.8
+        epithets.notna().mean() >= share
         and epithets.dropna().drop_duplicates().str.fullmatch(_LATIN_ENDING).mean() >= 0.5
     )
 
 
 def _are_kinds(values: pd.Series) -> bool:
-    """Whether the values are a few names that many rows share, and not the labels of places."""
+    """Whether many values are Latin names, or all are a few names that many rows share and not labels of places."""
     numbered = values.str.contains(r"\d") & ~values.str.match(r"(?i)sp")
-    return bool(1 < values.nunique() <= len(values) / 4 and numbered.mean() < 0.2 and not is_two_valued(values))
+    shared = 1 < values.nunique() <= len(values) / 4 and numbered.mean() < 0.2 and not is_two_valued(values)
+    return bool(shared) or _are_latin(values, 0.3)
 
 
 def _holds(column: pd.Series, species: str) -> bool:

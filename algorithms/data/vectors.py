@@ -39,6 +39,9 @@ def read_points(path: Path) -> Table:
         system = layers[next(iter(parts))].GetSpatialRef()
         crs, folders = system.ExportToWkt() if system else "", [layers[number].GetName() for number in parts]
     frame = pd.DataFrame([cells for part in parts.values() for cells, _ in part])
+    for name in frame.columns[frame.dtypes == np.dtype(object)]:
+        # A field may hold lists, or numbers in one folder and text in another.
+        frame[name] = frame[name].map(str, na_action="ignore")
     if len(parts) > 1:
         note(f"Reading {count(len(parts), 'folder')}: {listing(folders, quote=True)}.")
         frame["folder"] = np.repeat(folders, [len(part) for part in parts.values()])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -105,7 +105,7 @@ def check_inputs(
 def _checked_table(check: Check, table: Table, species: str) -> Table | None:
     check.columns = list(table.frame.columns)
     table.require_positions()
-    check.area, check.fields = _area_around(table), {"x": table.fields.x, "y": table.fields.y}
+    check.area, check.fields = _area_around(table), _coordinate_fields(table)
     with check.about("fields"):
         column = check.fields["species"] = species_field_of(table, species)
         check.species = list(species_rows(table.frame, column)) if column else []
@@ -121,6 +121,16 @@ def _checked_table(check: Check, table: Table, species: str) -> Table | None:
         check.area = _area_around(table.take(np.flatnonzero(~choose_species(table, species)[1])))
         return table
     return None
+
+
+def _coordinate_fields(table: Table) -> dict[str, str]:
+    """The columns that place the records. Those of an imported layer count while they agree with its points."""
+    fields = table.fields
+    if not fields.x:
+        with quietly(), suppress(InputError):
+            listed = Table.from_columns(table.frame)
+            fields = listed.fields if np.allclose([listed.x, listed.y], [table.x, table.y], equal_nan=True) else fields
+    return {"x": fields.x, "y": fields.y}
 
 
 def _area_around(table: Table) -> list[float] | None:

@@ -11,6 +11,7 @@ import pytest
 from driving import browse, click, go_to, panel, pick, settle, words  # noqa: F401
 from qgis.core import (
     QgsApplication,
+    QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeatureSourceDefinition,
     QgsProject,
@@ -107,7 +108,7 @@ def test_the_dialog_passes_on_a_file_that_qgis_cannot_open(run, survey, monkeypa
     dialog = AlgorithmDialog.AlgorithmDialog(algorithm)
     dialog.setParameters({"OCCURRENCES": survey})
     parameters = dialog.createProcessingParameters()
-    assert dialog.algorithm().checkParameterValues(parameters, dialog.processingContext())[0]
+    assert dialog.algorithm().checkParameterValues(parameters, QgsProcessingContext())[0]
     assert len(rows_of(run("cleanoccurrences", **{**parameters, "OUTPUT": "memory:"})["OUTPUT"])) == 120
 
 
@@ -126,6 +127,18 @@ def test_the_panel_shows_the_columns_and_takes_another_choice(panel, rasters, tm
     pick(boxes["presence"], "None")
     settle(panel)
     assert "120 used" in words(panel.records) and panel.session.can_run
+
+
+def test_the_panel_takes_coordinates_with_unknown_headers(panel, tmp_path):  # noqa: F811
+    SURVEY.rename(columns={"X_WGS84": "across", "Y_WGS84": "up"}).to_csv(tmp_path / "a.csv", index=False)
+    QgsProject.instance().addMapLayer(QgsVectorLayer(str(tmp_path / "a.csv"), "plots"))
+    pick(panel.records.layer, "plots")
+    for role, name in (("x", "across"), ("y", "up")):
+        settle(panel)
+        assert "None of the 120 rows has a position" in words(panel.records)
+        pick(panel.records.fields.boxes[role], name)
+    settle(panel)
+    assert "120 records." in words(panel.records)
 
 
 @pytest.mark.parametrize("provider", ["ogr", "delimitedtext"])
@@ -164,6 +177,13 @@ def test_every_folder_of_a_kml_file_is_read(run, tmp_path):
     for result in (run("cleanoccurrences", OCCURRENCES=path), run("importoccurrences", INPUT=path)):
         assert rows_of(result["OUTPUT"]).groupby("folder").size().to_dict() == {"autumn": 95, "spring": 25}
     assert len(rows_of(run("cleanoccurrences", OCCURRENCES=f"{path}|layername=spring")["OUTPUT"])) == 25
+
+
+def test_a_vector_file_with_lists_is_imported(run, tmp_path):
+    point = {"type": "Feature", "properties": {"tags": ["a"]}, "geometry": {"type": "Point", "coordinates": [1, 2]}}
+    (tmp_path / "a.geojson").write_text(json.dumps({"type": "FeatureCollection", "features": [point]}))
+    output = run("importoccurrences", INPUT=tmp_path / "a.geojson", OUTPUT=tmp_path / "a.gpkg")["OUTPUT"]
+    assert rows_of(output)[["tags", "_x", "_y"]].to_numpy().tolist() == [["['a']", 1, 2]]
 
 
 def test_the_other_inputs_use_the_same_reader(run, survey, rasters, tmp_path):

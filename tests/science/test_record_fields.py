@@ -96,6 +96,7 @@ def test_a_surveys_result(file, header, cells, expected):
         },
         {"occurrence": [f"URN:{n}" for n in range(ROWS)], "PA": ["Kruger", "Etosha"], "status": ["LC", "EN"]},
         {"locality": ["Sierra nevada", "Old mill"], "habitat": ["Pinus nigra", "Quercus ilex"], "by": ["Ana maria"]},
+        {"N": [0, 0.4, 1.2], "pres": [1013, "", 990], "elevation": [0, 0, 30], "frost_days": [0, 0, 4]},
         {"name": [f"WP {n}" for n in range(ROWS)], "weather": ["Light rain", "Clear sky"], "count": [1, 4]},
     ],
 )
@@ -108,6 +109,8 @@ def test_other_columns_make_no_absences_and_no_species(file, columns):
     "columns",
     [
         {"Angaus": [1, 0]},
+        {"Angaus": [4, 0, 17, 0], "site_id": range(ROWS)},
+        {"Angaus": [1, 0], "status": [1, 1, 0]},
         {"species": ["Aus bus"], "Angaus": [1, 0], "bio1": [2.5, 3], "bio2": [4, 5.5]},
         {"Angaus": ["Y", "N"], "GuloGulo": [0, 0, 1]},
         {"Angaus": [1, 0], "occ": [1, 0, 0], "detected": [0, 1, 0]},
