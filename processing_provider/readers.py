@@ -10,6 +10,7 @@ import pandas as pd
 
 from ..algorithms.data.background import BackgroundSettings
 from ..algorithms.data.folds import FoldSettings, with_folds
+from ..algorithms.data.giveaways import without_giveaways
 from ..algorithms.data.grid import Window
 from ..algorithms.data.opening import open_bands
 from ..algorithms.data.samples import Samples, read_samples
@@ -30,7 +31,7 @@ from ..algorithms.monitor import note, quietly
 from ..algorithms.reports import verdict
 from ..algorithms.selection import make_selector
 from ..algorithms.selection.expert import read_priorities
-from ..algorithms.text import match_names, natural_key
+from ..algorithms.text import find_name, match_names, natural_key
 from ..algorithms.workflows.companions import landscape_of, other_rows, rows_for_correlation
 from ..algorithms.workflows.reduction import for_inputs, transform_source
 from ..algorithms.workflows.species import SpeciesSettings
@@ -41,21 +42,22 @@ def stack(job: Job) -> RasterStack:
     return RasterStack.open(job.rasters("PREDICTORS"), job.names("CATEGORICAL"))
 
 
-def any_samples(job: Job, table: Table, every_field: bool = False) -> Samples:
+def any_samples(job: Job, table: Table) -> Samples:
     """However few the rows."""
-    fields = [] if every_field else job.names("FIELDS")
     zeros = job.word("ZEROS").replace("auto", "")
-    return read_samples(table, job.text("RESPONSE"), fields, job.names("CATEGORICAL"), zeros)
+    return read_samples(table, job.text("RESPONSE"), job.names("FIELDS"), job.names("CATEGORICAL"), zeros)
 
 
-def samples(job: Job, table: Table | None = None, every_field: bool = False) -> Samples:
-    found = any_samples(job, job.features("SAMPLES").table if table is None else table, every_field)
+def samples(job: Job, table: Table | None = None) -> Samples:
+    found = any_samples(job, job.features("SAMPLES").table if table is None else table)
     found.require_enough()
-    return found
+    # Without a list of predictors to keep, naming the fields is the way to insist on one.
+    insisted = job.names("KEEP" if job.has("KEEP") else "FIELDS")
+    return without_giveaways(found, [name for name in found.names if find_name(name, map(str.strip, insisted))])
 
 
-def folded_samples(job: Job, table: Table | None = None, every_field: bool = False) -> Samples:
-    return with_folds(samples(job, table, every_field), folds(job), job.integer("SEED"))
+def folded_samples(job: Job, table: Table | None = None) -> Samples:
+    return with_folds(samples(job, table), folds(job), job.integer("SEED"))
 
 
 def background(job: Job, method_name: str) -> BackgroundSettings:

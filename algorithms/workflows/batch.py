@@ -15,6 +15,7 @@ from .. import __version__, defaults
 from ..data.decoded import decode
 from ..data.fields import of_many_species
 from ..data.geotiff import MapFile
+from ..data.giveaways import find_giveaways
 from ..data.grid import Window
 from ..data.occurrences import sample_points
 from ..data.roles import check_predictor_names
@@ -29,13 +30,17 @@ from ..mapping.richness import Richness
 from ..monitor import Monitor, checkpoint, current, monitored, note, stage, warn
 from ..outputs import Outputs, WriteError
 from ..tasks import check_shared, run_tasks
-from ..text import count, file_stems, match_names
+from ..text import count, file_stems, listing, match_names
 from .batch_folder import INDEX, SpeciesFolder, held
 from .sampling import records_and_background
 from .species import SpeciesResult, SpeciesSettings, default_window, model_placed
 from .target_groups import LEAST_CELLS, TargetGroups
 
 MODELLED, TOO_FEW, FAILED = "modelled", "too few records", "failed"
+_GIVEAWAYS = {
+    "left_out": "“{}” gives the response away for {}, so it is left out there.",
+    "suspect": "Check “{}”: it may have been made from the records of {}. Their reports say more.",
+}
 _COLUMNS = {
     **dict.fromkeys(("species", "group", "status", "reason"), object),
     **dict.fromkeys(("records", "presences"), "Int64"),
@@ -191,6 +196,8 @@ def _model(
         "selected": ";".join(result.selector.selected_),
         "background": background.description,
         "importance": result.importance.mean().to_dict(),
+        "left_out": [name for name in stack.names if name not in result.samples.names],
+        "suspect": list(find_giveaways(result.samples)),
         "top": result.map.top,
     }
 
@@ -226,6 +233,9 @@ def _summary(rows: list[dict[str, Any]]) -> pd.DataFrame:
         )
     reused = sum(row.get("reused", False) for row in rows)
     note(f"Species: {', '.join(f'{n:,} {status}' for status, n in counts.items())}; {reused:,} were done already.")
+    for key, finding in _GIVEAWAYS.items():
+        for name in dict.fromkeys(name for row in rows for name in row.get(key, ())):
+            warn(finding.format(name, listing([row["species"] for row in rows if name in row.get(key, ())], 5)))
     if FAILED in counts:
         warn(f"{counts[FAILED]:,} species failed. The summary gives each one's reason.")
     return table

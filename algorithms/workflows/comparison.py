@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..data.folds import FoldSettings, assign_folds, inner_folds, with_folds
+from ..data.giveaways import without_giveaways
 from ..data.samples import Samples
 from ..errors import InputError
 from ..evaluation.metrics import LABELS
@@ -74,7 +75,8 @@ def compare_filters(
     comparisons = []
     for at, (name, samples) in enumerate(species.items()):
         with stage(at / len(species), (at + 1) / len(species), name), skipping(name, len(species) > 1):
-            comparisons.append(_compare(name, _prepared(samples, grid, folds), grid, metric))
+            prepared = _prepared(without_giveaways(samples, grid.keep), grid, folds)
+            comparisons.append(_compare(name, prepared, grid, metric))
     if not comparisons:
         raise InputError("No species could be compared. The log gives the reason for each.")
     return comparisons

@@ -104,17 +104,19 @@ class SelectionLog:
         return [path for _, path in sorted(dated, reverse=True)]
 
 
-def whole_selection(chosen: Samples, then: Selector, log: SelectionLog, read: Reader) -> tuple[Samples, Selector]:
+def whole_selection(
+    chosen: Samples, then: Selector, log: SelectionLog, read: Reader, named: bool
+) -> tuple[Samples, Selector]:
     """Return the samples and the selector to cross-validate, so that every choice behind `chosen` is in the test.
 
-    `then` is the selection that the evaluation itself adds.
+    `then` is the selection that the evaluation itself adds. `named` says that the user listed the predictors.
     """
     candidates, steps = log.steps_behind(chosen, read)
     if not any(step.uses_response for step in steps):
         with suppress(InputError):
             with quietly():
                 everything = read((), ())
-            if set(candidates.names) < set(everything.names):
+            if named and set(candidates.names) < set(everything.names):
                 warn(
                     "The fields are some of the table's predictors, and no selection on these rows is on record. If "
                     "they were chosen by how well they fit these rows, the score is too high: leave the fields empty "

@@ -11,6 +11,7 @@ import pandas as pd
 from .. import defaults
 from ..data.background import Background, BackgroundSettings
 from ..data.folds import FoldSettings, with_folds
+from ..data.giveaways import without_giveaways
 from ..data.grid import Window
 from ..data.missing_crs import region_setting
 from ..data.occurrences import Occurrences
@@ -107,7 +108,7 @@ def model_placed(
         require_enough_records(records)
         table, samples = samples_of(records, background, stack)
         samples.require_enough()
-        samples = with_folds(samples, settings.folds, seed)
+        samples = with_folds(without_giveaways(samples, settings.procedure.selector.keep), settings.folds, seed)
     with stage(0.1, 0.78):
         fitted, evaluation, stability = select_and_score(
             samples, settings.procedure, settings.resamples, seed, settings.size_curve

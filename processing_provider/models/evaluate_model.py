@@ -58,7 +58,7 @@ class EvaluateModel(Algorithm):
         selector = readers.selector(job, word.replace("auto", "none"), samples.names)
         if word != "none":
             read = partial(read_samples, table, job.text("RESPONSE"), zeros=samples.zeros)
-            samples, selector = whole_selection(samples, selector, selection_log(), read)
+            samples, selector = whole_selection(samples, selector, selection_log(), read, job.given("FIELDS"))
         samples = with_folds(samples, readers.folds(job), job.integer("SEED"))
         with stage(0, 0.9, "Cross-validating"):
             evaluation = cross_validate(Procedure(selector, readers.learner(job)), samples)

@@ -105,7 +105,8 @@ class CompareFilters(Algorithm):
         for comparison in comparisons:
             for smallest, row in ((True, comparison.smallest), (False, comparison.winner)):
                 contest = FilterContest(grid, readers.folds(job), job.word("METRIC"), smallest)
-                selection_log().add(species[comparison.species], contest, row["selected"].split(";"))
+                candidates = species[comparison.species].keep(comparison.samples.names)
+                selection_log().add(candidates, contest, row["selected"].split(";"))
         results = {"WINNER": "", "SELECTED": "", "LEARNER": defaults.LEARNER, "SMALLEST": ""}
         only, *others = comparisons
         if only.estimate.beats_chance and not others:
