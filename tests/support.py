@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 from osgeo import gdal, gdal_array, osr
 
 from redstart.algorithms.data.samples import read_samples
@@ -17,6 +18,11 @@ if find_spec("qgis"):
     from qgis_support import Feedback, layer, rows_of, run_chain  # noqa: F401
 
 ROOT = Path(__file__).resolve().parent.parent
+
+
+def needs_driver(*names):
+    """Skip a test where GDAL lacks one of these formats, as the build that runs under Wine does."""
+    return pytest.mark.skipif(not all(map(gdal.GetDriverByName, names)), reason=f"GDAL lacks {' or '.join(names)}")
 
 
 def crs(epsg):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import crs
+from support import crs, needs_driver
 
 from redstart.algorithms.data.angles import degrees
 from redstart.algorithms.data.columns import as_numbers, is_bookkeeping
@@ -106,9 +106,10 @@ def test_no_text_crashes_the_reader(tmp_path_factory, text):
     assert table.placed.all()
 
 
-def test_every_real_layout(data):
+@pytest.mark.parametrize("workbooks", [False, pytest.param(True, marks=needs_driver("XLSX"))])
+def test_every_real_layout(data, workbooks):
     clean = import_occurrences(data / "files" / "clean.csv")
-    for path in (data / "files").iterdir():
+    for path in (path for path in (data / "files").iterdir() if (path.suffix == ".xlsx") == workbooks):
         table = import_occurrences(path)
         if path.name == "gbif_bicknells_thrush.csv":
             assert len(table) == 7195 and table.frame["year"].dtype.kind == "i"

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from scipy.io import netcdf_file
-from support import crs, raster
+from support import crs, needs_driver, raster
 
 from redstart.algorithms.data.bands import RasterSource
 from redstart.algorithms.data.opening import open_bands
@@ -94,6 +94,7 @@ def test_each_time_of_each_pathway_is_a_scenario(tmp_path):
 
 
 @pytest.mark.parametrize("end", ["\n", " \n", " \r\n"])
+@needs_driver("RRASTER")
 def test_spaces_in_the_header_of_an_r_raster_change_nothing(tmp_path, end):
     header = (
         "[general]|creator=R|[georeference]|nrows= 2|ncols= 3|xmin= 0|ymin= 0|xmax= 3,0|ymax= 2|"
@@ -109,6 +110,7 @@ def test_spaces_in_the_header_of_an_r_raster_change_nothing(tmp_path, end):
 
 @pytest.mark.parametrize("start", ["", "\ufeff", "\n"])
 @pytest.mark.parametrize(("declared", "gap"), [("-9999", "-9999"), ("-9999", "NA"), ("NA", "NA"), ("NaN", "-nan")])
+@needs_driver("AAIGrid")
 def test_an_ascii_grid_keeps_its_zeros_and_its_gaps(tmp_path, start, declared, gap):
     text = (
         f"{start}ncols 3\nnrows 2\nxllcorner 5e5\nyllcorner 0\ncellsize 1\nNODATA_value {declared}\n0 1 2\n3 {gap} 5\n"

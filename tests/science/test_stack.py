@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from osgeo import gdal
-from support import crs, raster
+from support import crs, needs_driver, raster
 
 from redstart.algorithms.data.bands import Band, RasterSource
 from redstart.algorithms.data.geodesy import transform
@@ -178,6 +178,7 @@ def test_two_layers_with_one_name_are_told_apart_by_folder(tmp_path, log):
 
 
 @pytest.mark.parametrize(("driver", "name"), [("AAIGrid", "a.asc"), ("EHdr", "a.bil")])
+@needs_driver("AAIGrid", "EHdr")
 def test_plain_formats_without_a_crs_and_with_rectangular_cells(tmp_path, driver, name):
     source = raster(tmp_path / "a.tif", COUNTING.astype(np.float32), cell=(2, 0.5), epsg=None, nodata=3)
     gdal.Translate(str(tmp_path / name), source, format=driver)

@@ -21,7 +21,7 @@ sys.path.insert(0, str(HERE.parent.parent))
 from devtools.environment import ROOT, Environment, create_environment, pip_install, set_up  # noqa: E402
 from devtools.package import build_wheel  # noqa: E402
 
-OLDEST_GDAL = "3.3"
+OLDEST_GDAL = "3.6"
 EXTRAS = "[lightgbm,multisurf,cluster]"
 
 
