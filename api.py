@@ -24,7 +24,6 @@ from .algorithms.learners import make_learner
 from .algorithms.learners.modelfile import save_model
 from .algorithms.monitor import Monitor, monitored
 from .algorithms.outputs import Outputs
-from .algorithms.reports import verdict
 from .algorithms.reports.documents import species_report
 from .algorithms.selection import make_selector
 from .algorithms.tasks import serial_blas, workers
@@ -48,11 +47,25 @@ class Result:
     details: workflow.SpeciesResult = field(repr=False)
 
     def __str__(self) -> str:
-        estimate = self.details.evaluation.estimate
         return (
-            f"{verdict.headline(estimate)} {verdict.score_sentence(estimate)}\n"
+            f"{self.details.assessment.verdict}\n"
             f"Predictors: {', '.join(self.selected)}\nMap: {self.suitability}\nReport: {self.report}"
         )
+
+    @property
+    def skill(self) -> str:
+        """Whether the map predicts: "useful", "unclear" or "none"."""
+        return self.details.assessment.verdict.skill
+
+    @property
+    def evidence_p(self) -> float | None:
+        """The predictors' p-value against random maps of the same smoothness."""
+        return self.details.assessment.verdict.evidence_p
+
+    @property
+    def supported(self) -> list[str]:
+        """Those of the selected predictors that beat such maps."""
+        return list(self.details.assessment.verdict.supported)
 
 
 def model_species(

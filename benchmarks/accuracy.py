@@ -9,7 +9,8 @@ from joblib import Parallel, delayed
 from nceas import CATEGORICAL, every_species
 from virtual import found, virtual_species
 
-from redstart.algorithms.data.folds import FoldSettings, block_size, square_blocks, with_folds
+from redstart.algorithms.data.blocks import block_size, square_blocks
+from redstart.algorithms.data.folds import FoldSettings, with_folds
 from redstart.algorithms.data.geodesy import local_plane
 from redstart.algorithms.data.samples import read_samples
 from redstart.algorithms.data.table import Table

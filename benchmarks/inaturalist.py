@@ -133,3 +133,25 @@ def recorded_species(seed, biased=False):
         chance = chance * reached * effort + 1e-12
     chosen = random.choice(len(cells), species.records, False, chance / chance.sum())
     return Recorded(species, chance, samples_at(cells.x[chosen], cells.y[chosen]))
+
+
+def with_random_classes(samples, sigma, random):
+    """Three categorical predictors of 4, 8 and 16 classes of uneven size, in patches about `sigma` cells wide."""
+    cells, X = _cells(samples), {}
+    for classes in (4, 8, 16):
+        fields = [noise_at(*cells, sigma, random) + 0.5 * random.normal() for _ in range(classes)]
+        X[f"cover{classes}"] = pd.Categorical(np.argmax(fields, axis=0).astype(float))
+    return replace(samples, X=pd.DataFrame(X))
+
+
+def with_climate_classes(samples):
+    """Temperature and rain as one categorical predictor of nine classes, in no meaningful order."""
+    warm, wet = (pd.qcut(samples.X[name].rank(), 3, labels=False, duplicates="drop") for name in ("bio1", "bio12"))
+    return replace(samples, X=pd.DataFrame({"zone": pd.Categorical((3.0 * warm + wet) * 4 % 9)}))
+
+
+def with_repeats(samples, random):
+    """Each presence up to a dozen times, as in a table that was not reduced to one record for each cell."""
+    times = np.where(samples.y == 1, random.geometric(0.35, len(samples)).clip(max=12), 1)
+    repeated = samples.take(np.repeat(np.arange(len(samples)), times))
+    return replace(repeated, plane=repeated.plane + random.uniform(-5, 5, repeated.plane.shape) * repeated.y[:, None])

@@ -17,7 +17,7 @@ from ..algorithms.data.samples import Samples, read_samples
 from ..algorithms.data.stack import RasterStack
 from ..algorithms.data.table import Table
 from ..algorithms.errors import InputError
-from ..algorithms.evaluation.crossvalidation import Evaluation, Procedure
+from ..algorithms.evaluation.crossvalidation import Procedure
 from ..algorithms.evaluation.subsets import Landscape
 from ..algorithms.evaluation.uncertainty import AucEstimate
 from ..algorithms.learners import make_learner
@@ -28,11 +28,12 @@ from ..algorithms.learners.scales import on_scale, set_scale
 from ..algorithms.mapping.prediction import MapSummary, map_window, stack_for
 from ..algorithms.mapping.units import check_units
 from ..algorithms.monitor import note, quietly
-from ..algorithms.reports import verdict
 from ..algorithms.selection import make_selector
 from ..algorithms.selection.expert import read_priorities
 from ..algorithms.text import find_name, match_names, natural_key
+from ..algorithms.verdict import announce
 from ..algorithms.workflows.companions import landscape_of, other_rows, rows_for_correlation
+from ..algorithms.workflows.modelling import Assessment
 from ..algorithms.workflows.reduction import for_inputs, transform_source
 from ..algorithms.workflows.species import SpeciesSettings
 from .job import Job
@@ -158,6 +159,7 @@ def learner(job: Job) -> Learner:
 def model(job: Job, names: Sequence[str], transform: str) -> Model:
     """For inputs of these names, which may be components from the raster `transform`."""
     loaded = for_inputs(load_model(job.text("MODEL")), names, transform)
+    announce(loaded.verdict)
     if job.has("SCALE") and job.word("SCALE") != "model":
         return on_scale(loaded, job.word("SCALE"))
     return loaded
@@ -184,10 +186,11 @@ def or_null(value: float) -> float | None:
     return None if math.isnan(value) else float(value)
 
 
-def scores(evaluation: Evaluation) -> dict[str, Any]:
-    """Also says them in the log."""
-    note(f"{verdict.headline(evaluation.estimate)} {verdict.score_sentence(evaluation.estimate)}")
-    return score_results(evaluation.estimate, evaluation.means())
+def scores(assessment: Assessment) -> dict[str, Any]:
+    """Return the held-out scores and the verdict as results."""
+    evaluation, verdict = assessment.evaluation, assessment.verdict
+    answers = {"SKILL": verdict.skill, "EVIDENCE_P": verdict.evidence_p, "SUPPORTED": ";".join(verdict.supported)}
+    return {**score_results(evaluation.estimate, evaluation.means()), **answers, "POSITION_AUC": verdict.position_auc}
 
 
 def score_results(estimate: AucEstimate, means: dict[str, float]) -> dict[str, Any]:

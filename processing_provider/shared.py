@@ -284,6 +284,15 @@ def selected() -> Any:
     return declare.text_result("SELECTED", "Selected predictors")
 
 
+def verdict() -> list[Any]:
+    return [
+        declare.text_result("SKILL", "Whether the map predicts: useful, unclear or none"),
+        declare.number_result("EVIDENCE_P", "The predictors' p-value against random maps of the same smoothness"),
+        declare.text_result("SUPPORTED", "Those of the predictors that beat such maps"),
+        declare.number_result("POSITION_AUC", "Held-out AUC of position alone"),
+    ]
+
+
 def scores(kind: str = "Held-out") -> list[Any]:
     labels = {
         "AUC": f"{kind} AUC",

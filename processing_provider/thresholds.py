@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from ..algorithms import defaults
 from ..algorithms.errors import InputError
 from ..algorithms.monitor import note, warn
+from ..algorithms.verdict import Verdict, announce
 from . import declare
 
 if TYPE_CHECKING:
@@ -39,6 +40,18 @@ def optional_model() -> Any:
 
 def result() -> Any:
     return declare.number_result("THRESHOLD", "Threshold used")
+
+
+def verdict_of(job: Job, maps: Sequence[RasterSource]) -> Verdict | None:
+    """Return the verdict of the run's model or, without one, of the first map that has one. The log gets it too."""
+    from ..algorithms.learners.modelfile import load_model
+    from ..algorithms.mapping.map_tag import read_tag
+
+    if job.given("MODEL"):
+        announce(verdict := load_model(job.text("MODEL")).verdict)
+    elif verdict := next((tag.verdict for tag in map(read_tag, maps) if tag), None):
+        announce(verdict)
+    return verdict
 
 
 def read(job: Job, model: Model | None = None) -> tuple[float, str]:

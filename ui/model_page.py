@@ -6,7 +6,7 @@ from typing import Any
 
 from qgis.core import QgsMapLayerProxyModel
 from qgis.gui import QgsFileWidget
-from qgis.PyQt.QtWidgets import QSpinBox
+from qgis.PyQt.QtWidgets import QCheckBox, QSpinBox
 
 from ..algorithms import defaults
 from ..algorithms.learners import LEARNERS
@@ -68,6 +68,8 @@ class ModelPage(Page):
         polygons = QgsMapLayerProxyModel.Filter.PolygonLayer
         self.study_area = layer_box(session, "study_area", polygons, self.tr("Around the records"))
         self.target_group = layer_box(session, "target_group", POINTS, self.tr("None"))
+        self.sensitive = QCheckBox(self.tr("Sensitive species"))
+        self.sensitive.clicked.connect(lambda ticked: session.update(sensitive=ticked))
         self.folder = QgsFileWidget()
         self.folder.setStorageMode(QgsFileWidget.StorageMode.GetDirectory)
         self.folder.fileChanged.connect(lambda path: session.update(folder=path))
@@ -86,6 +88,8 @@ class ModelPage(Page):
                 caption(self.tr("Target group"), self.target_group),
                 self.target_group,
                 label(self.tr("Records of similar species. They correct for where people looked."), "note"),
+                self.sensitive,
+                label(self.tr("Keeps records, maps and coordinates out of the report."), "note"),
                 caption(self.tr("Folder for results"), self.folder.lineEdit()),
                 self.folder,
                 self.everything,
@@ -97,6 +101,7 @@ class ModelPage(Page):
         choose(self.selection, study.selection)
         choose(self.learner, study.learner)
         self._about_selection.setText(self._methods[self.selection.currentData()][1])
+        self.sensitive.setChecked(study.sensitive)
         self.most.setValue(study.most)
         self.most.setEnabled(study.selection in LIMITED)
         if self.folder.filePath() != study.folder:

@@ -46,6 +46,7 @@ def for_model(study: Study, predictors: list[dict[str, Any]]) -> dict[str, Any]:
         "SELECTION": study.selection,
         "MAX_PREDICTORS": study.most if study.selection in LIMITED else 0,
         "LEARNER": study.learner,
+        "SENSITIVE": study.sensitive,
     }
     return _given({**_inputs(study, used), **settings})
 

@@ -101,8 +101,10 @@ class ResultsPage(Page):
         self.relies.setText(self.tr("Its predictors, most important first: {}.").format(", ".join(selected)))
         self.score.setText(details["score_sentence"])
         cautions = details["cautions"]
-        self.doubt.tell([] if details["beats_chance"] else [("error", self.tr("Do not rely on this map."))])
-        self._cautions.toggle.setChecked(not details["beats_chance"])
+        # Runs from 0.1.0 were tested against chance alone.
+        in_doubt = details.get("in_doubt", not details["beats_chance"])
+        self.doubt.tell([("error", self.tr("Do not rely on this model."))] if in_doubt else [])
+        self._cautions.toggle.setChecked(in_doubt)
         self.cautions.tell(("warning", text) for text in cautions)
         self._cautions.toggle.setText(self.tr("Cautions ({})").format(len(cautions)))
         self._cautions.setVisible(bool(cautions))

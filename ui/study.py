@@ -41,6 +41,7 @@ class Study:
     learner: str = defaults.LEARNER
     study_area: str = ""
     target_group: str = ""
+    sensitive: bool = False
     folder: str = ""
     example: bool = False
 

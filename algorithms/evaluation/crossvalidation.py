@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from .. import defaults
-from ..data.folds import block_size, splits, square_blocks
+from ..data.blocks import block_size, cluster_blocks
+from ..data.folds import splits
 from ..data.samples import Samples
 from ..learners.base import Learner
 from ..selection.base import Selector
@@ -112,4 +112,4 @@ def clusters(samples: Samples) -> np.ndarray:
     fold = np.unique(np.asarray(samples.fold), return_inverse=True)[1]
     if samples.plane is None:
         return np.arange(len(samples)) if samples.fold_method == "random" else fold
-    return square_blocks(samples.plane, block_size(samples, max(int(fold.max()) + 1, defaults.FOLDS)))
+    return cluster_blocks(samples.plane, samples.y == 1, block_size(samples))

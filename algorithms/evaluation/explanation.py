@@ -67,19 +67,39 @@ def permutation_drops(learner: Learner, samples: Samples, seed: int, shuffles: i
 
 
 def held_out_importance(
-    models: Sequence[Learner], samples: Samples, seed: int, groups: Sequence[Sequence[str]] = ()
+    models: Sequence[Learner], samples: Samples, seed: int, names: Sequence[str], groups: Sequence[Sequence[str]] = ()
 ) -> pd.DataFrame:
-    """Permutation drops as folds × predictors and groups, each model scored on the fold that it did not see."""
+    """Return permutation drops as folds × names and groups, each model scored on the fold that it did not see.
+
+    A fold's model may have chosen other predictors. One that is closely correlated with a name which it lacks
+    counts for that name. Otherwise the name's drop is 0.
+    """
     tests = [
         test[of_each_class(samples.y[test], _ROWS_PER_CLASS, seed)] for _, test in splits(np.asarray(samples.fold))
     ]
+    alike = quick_correlations(samples).abs()
 
     def drops(at: int) -> np.ndarray:
-        test = samples.take(tests[at])
-        return np.append(permutation_drops(models[at], test, seed), group_drops(models[at], test, groups, seed))
+        model, test = models[at], samples.take(tests[at])
+        own = [predictor.name for predictor in model.predictors_]
+        counts_for = _stand_ins(own, names, alike)
+        single = dict(zip(counts_for, permutation_drops(model, test, seed)))
+        members = [[name for name, owner in zip(own, counts_for) if owner in group] for group in groups]
+        return np.append([single.get(name, 0) for name in names], group_drops(model, test, members, seed))
 
-    names = [*(predictor.name for predictor in models[0].predictors_), *map(";".join, groups)]
-    return pd.DataFrame(list(run_tasks(drops, range(len(tests)))), columns=names)
+    return pd.DataFrame(list(run_tasks(drops, range(len(tests)))), columns=[*names, *map(";".join, groups)])
+
+
+def _stand_ins(own: Sequence[str], names: Sequence[str], alike: pd.DataFrame) -> list[str]:
+    """Return, for each of a model's own predictors, the name that it counts for. The closest pairs match first."""
+    spare, lacking = (
+        [n for n in some if n not in other and n in alike] for some, other in ((own, names), (names, own))
+    )
+    matched: dict[str, str] = {}
+    for r, name, owner in sorted(((alike.loc[a, b], a, b) for a in spare for b in lacking), reverse=True):
+        if r >= defaults.CORRELATION_THRESHOLD and name not in matched and owner not in matched.values():
+            matched[name] = owner
+    return [matched.get(name, name) for name in own]
 
 
 def correlated_groups(samples: Samples) -> list[list[str]]:

@@ -7,16 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
+from ..verdict import USEFUL, Verdict
 from .metrics import placements
-
-# Neighbouring blocks still resemble each other, which lifts the AUC of smoothed noise by about this share of the
-# way from 0.5 to 1. The lower limit and the test allow for it.
-_LEAK = 0.07
 
 
 @dataclass(frozen=True)
 class AucEstimate:
-    """The mean over folds, its 95% interval, and the one-sided p-value against 0.5."""
+    """The mean over folds, its 95% interval, the one-sided p-value against 0.5, and the groups of presences."""
 
     auc: float
     low: float
@@ -25,16 +22,21 @@ class AucEstimate:
     clusters: int
 
     @property
+    def verdict(self) -> Verdict:
+        """What the score alone says, with no test of the predictors."""
+        return Verdict(self.auc, self.low, self.high, self.clusters)
+
+    @property
     def beats_chance(self) -> bool:
-        return self.low > 0.5
+        return self.verdict.skill == USEFUL
 
 
 def estimate_auc(y: np.ndarray, scores: np.ndarray, fold: np.ndarray, cluster: np.ndarray) -> AucEstimate:
-    """Treat clusters, not rows, as the independent units.
+    """Return the mean AUC of the folds, with an interval for the AUC in other clusters like these.
 
-    Each row's influence on the mean AUC is summed by cluster (Obuchowski 1997). Folds share training
-    rows, so the variance is widened as Nadeau and Bengio (2003) propose. The interval is Wilson's
-    for the sample size which that variance implies, so it stays sensible near 1 and with few records.
+    Each row's influence on the mean is summed by cluster (Obuchowski 1997). Folds share training rows, so their
+    scores correlate, by about 1 / k for k folds (Nadeau and Bengio 2003). That multiplies the variance of their mean
+    by 1 + (k − 1) / k. The interval is symmetric on the arcsine scale, where the variance of a share is constant.
     """
     labels = np.unique(fold)
     k = len(labels)
@@ -54,15 +56,11 @@ def estimate_auc(y: np.ndarray, scores: np.ndarray, fold: np.ndarray, cluster: n
     held = np.bincount(cluster, share)
     effective_clusters = max(held.sum() ** 2 / (held**2).sum(), 2)
     variance = (np.bincount(cluster, influence / k) ** 2).sum() * effective_clusters / (effective_clusters - 1)
-    # However alike the clusters happen to be, they tell no more than independent rows would.
-    size = 0.25 / null_variance if variance == 0 else min(auc * (1 - auc) / variance, 0.25 / null_variance)
-    size /= 1 + k / (k - 1) if k > 1 else 1
-
-    freedom = effective_clusters - 1
-    pull = stats.t.ppf(0.975, freedom) ** 2 / size
-    centre, half = (auc + pull / 2) / (1 + pull), np.sqrt(pull * auc * (1 - auc) + pull**2 / 4) / (1 + pull)
-    leak = _LEAK if k > 1 else 0
-    chance = (0.5 + leak) / (1 + leak)
-    p_value = stats.t.sf((auc - chance) * np.sqrt(size / (chance * (1 - chance))), freedom)
-    low = max(centre - half - leak * (1 - centre + half), 0)
-    return AucEstimate(auc, float(low), float(centre + half), float(p_value), int((held > 0).sum()))
+    # However alike the clusters happen to be, they tell no more than independent rows would (Hanley and McNeil 1982).
+    most = 0.25 / null_variance * (1 + 1 / max(auc, 0.5)) / 3
+    size = most if variance == 0 else min(auc * (1 - auc) / variance, most)
+    error, freedom = np.sqrt((1 + (k - 1) / k) / (4 * size)), effective_clusters - 1
+    angle, reach = np.arcsin(np.sqrt(auc)), stats.t.ppf(0.975, freedom) * error
+    low, high = np.sin(np.clip([angle - reach, angle + reach], 0, np.pi / 2)) ** 2
+    p_value = stats.t.sf((angle - np.pi / 4) / error, freedom)
+    return AucEstimate(auc, float(low), float(high), float(p_value), int((held > 0).sum()))

@@ -10,6 +10,7 @@ import numpy as np
 
 from ..errors import InputError
 from ..text import find_name, listing
+from ..verdict import Verdict
 from .base import Learner
 from .predictors import UNSEEN, Predictor
 from .training import Training
@@ -39,6 +40,10 @@ class Model:
     def core(self) -> Learner:
         """The learner itself or, for a model of components, the one that takes the components."""
         return self.learner.core
+
+    @property
+    def verdict(self) -> Verdict | None:
+        return Verdict.from_scores(self.scores)
 
     def reference(self, rows: int, seed: int = 0) -> np.ndarray:
         """Return values of the core's predictors that stand for the study area."""

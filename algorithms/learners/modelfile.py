@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import clone
 
 from .. import defaults
+from ..verdict import Verdict
 from . import learner_class
 from .archive import read_archive, write_archive
 from .base import Learner, under
@@ -75,6 +76,8 @@ def _rebuild(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Mode
     thresholds = {str(rule): float(value) for rule, value in description["thresholds"].items()}
     if not has_rows and set(defaults.THRESHOLD_RULES) - set(thresholds):
         raise ValueError("it lacks a threshold")
+    # A verdict that cannot be read is damage, and is found here.
+    Verdict.from_scores(description["scores"])
     settings = dict(description["settings"])
     if "mean_at_presences" in settings:
         settings["mean_at_presences"] = float(settings["mean_at_presences"])

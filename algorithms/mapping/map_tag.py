@@ -14,6 +14,7 @@ from ..data.bands import MAP_KEY, RasterSource, describe_bands
 from ..errors import InputError
 from ..learners.model import Model
 from ..learners.scales import convert, scale_of
+from ..verdict import Verdict
 
 
 @dataclass(frozen=True)
@@ -24,13 +25,14 @@ class MapTag:
     scale: str = ""
     entropy: float = 0.0
     thresholds: dict[str, float] = field(default_factory=dict)
+    verdict: Verdict | None = None
 
     @classmethod
     def of(cls, model: Model) -> MapTag:
-        return cls(model_identity(model), *scale_of(model.learner), dict(model.thresholds))
+        return cls(model_identity(model), *scale_of(model.learner), dict(model.thresholds), model.verdict)
 
     def metadata(self) -> dict[str, str]:
-        return {MAP_KEY: json.dumps(asdict(self))}
+        return {MAP_KEY: json.dumps({**asdict(self), "verdict": self.verdict.scores() if self.verdict else {}})}
 
 
 def model_identity(model: Model) -> str:
@@ -53,7 +55,9 @@ def read_tag(source: RasterSource) -> MapTag | None:
         found = json.loads(text)
         thresholds = {str(rule): float(value) for rule, value in found["thresholds"].items()}
         scale = {word: word for word in ("", *defaults.MAXENT_SCALES)}[found["scale"]]
-        return MapTag(str(found["model"]), scale, float(found["entropy"]), thresholds)
+        return MapTag(
+            str(found["model"]), scale, float(found["entropy"]), thresholds, Verdict.from_scores(found["verdict"])
+        )
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise InputError(f"The {MAP_KEY} metadata of “{source.label}” is damaged. Make the map again.") from error
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from ..data.folds import square_blocks
+from ..data.blocks import square_blocks
 from ..learners.base import Arrays
 from . import nearest
 from .community import Community

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import GroupKFold
 
-from ..data.folds import splits, square_blocks
+from ..data.blocks import square_blocks
+from ..data.folds import splits
 from ..errors import InputError
 from ..monitor import checkpoint, note, warn
 from ..tasks import run_tasks

@@ -21,21 +21,21 @@ def batch_report(path: Path, home: Path, batch: Batch, settings: Settings, sensi
     """`home` is the folder that the page will be in, from which it links to each species' report."""
     summary = batch.summary
     done = summary[summary["status"] == MODELLED]
-    importance, sound = batch.importance, (done["auc_low"] > 0.5).to_numpy()
-    # A model no better than chance says nothing about its predictors.
-    telling = importance[sound] if sound.any() else importance
-    leaders = telling.fillna(-np.inf).idxmax(axis=1).value_counts()
-    predictors = pd.DataFrame({"kept": telling.count(), "first": leaders, "importance": telling.fillna(0).mean()})
-    predictors = predictors.fillna(0).sort_values(["importance", "kept"], ascending=False, kind="stable")
+    # A model that failed either test says nothing about its predictors.
+    sound = done["reason"].isna().to_numpy()
+    telling, supported = batch.importance[sound], done["supported"][sound].str.split(";").explode().value_counts()
+    predictors = pd.DataFrame({"kept": telling.count(), "importance": telling.fillna(0).mean()})
+    predictors = predictors.assign(supported=supported).fillna(0)
+    predictors = predictors.sort_values(["supported", "importance", "kept"], ascending=False, kind="stable")
     write_page(
         path,
         "batch.html",
         done=done.assign(link=[quote(Path(os.path.relpath(file, home)).as_posix()) for file in done["report"]]),
         others=summary[summary["status"] != MODELLED],
         sound=int(sound.sum()),
-        counted=len(telling),
-        predictors=predictors,
-        bars=_bars(predictors[predictors["kept"] > 0][:40], len(telling)),
+        skills=done["skill"].value_counts().to_dict(),
+        leaders=list(predictors.index[predictors["supported"] > 0][:3]),
+        bars=_bars(predictors[predictors["kept"] > 0][:40], len(telling)) if sound.any() else None,
         richness=None
         if sensitive
         else map_panels(
@@ -53,7 +53,7 @@ def _bars(predictors: pd.DataFrame, species: int) -> Figure:
     figure = Figure((8.6, 1.3 + 0.27 * len(predictors)))
     (shares, drops), places = figure.subplots(1, 2, sharey=True), np.arange(len(predictors))
     shares.barh(places, 100 * predictors["kept"] / species, 0.65, color=GREY, label="Kept")
-    shares.barh(places, 100 * predictors["first"] / species, 0.65, color=ACCENT, label="Most important")
+    shares.barh(places, 100 * predictors["supported"] / species, 0.65, color=ACCENT, label="With evidence")
     shares.set_yticks(places, map(short, predictors.index))
     shares.set(xlabel="Percent of the species", ylim=(len(predictors) - 0.4, -0.6))
     shares.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncol=2)

@@ -82,7 +82,7 @@ def in_words(row: pd.Series) -> str:
 
 def headline(comparison: Comparison) -> str:
     if not comparison.estimate.beats_chance:
-        return "The best variant is no better than chance, as far as these data can show, so none is recommended."
+        return "The best variant cannot be shown to beat chance on these data, so none is recommended."
     return f"The winner is {in_words(comparison.winner)}."
 
 

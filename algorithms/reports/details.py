@@ -9,11 +9,11 @@ from ..evaluation.thresholds import on_final_scale, tradeoff
 from ..learners.predictors import level_label
 from ..monitor import current
 from ..workflows.species import SpeciesResult
-from . import verdict
+from .cautions import species_cautions
 
 
 def write_details(path: Path, result: SpeciesResult) -> None:
-    evaluation, samples = result.evaluation, result.samples
+    evaluation, samples, verdict = result.evaluation, result.samples, result.assessment.verdict
     curves = [
         {
             "name": curve.predictor.name,
@@ -27,10 +27,12 @@ def write_details(path: Path, result: SpeciesResult) -> None:
     ]
     details = {
         "species": result.records.species,
-        "headline": verdict.headline(evaluation.estimate),
-        "score_sentence": verdict.score_sentence(evaluation.estimate),
+        "headline": verdict.headline,
+        "score_sentence": f"{verdict.skill_sentence} {verdict.evidence_sentence}".strip(),
         "beats_chance": evaluation.estimate.beats_chance,
-        "cautions": [*verdict.species_cautions(result), *current().warnings],
+        **{key: verdict.scores()[key] for key in ("skill", "evidence_p", "supported", "position_auc")},
+        "in_doubt": verdict.in_doubt,
+        "cautions": [*species_cautions(result), *current().warnings],
         "selected": result.ranked,
         "importance": result.importance[result.ranked].to_dict("list"),
         "curves": curves,

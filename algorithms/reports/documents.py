@@ -13,13 +13,13 @@ from ..data.fields import describe_fields
 from ..data.geotiff import MapFile
 from ..data.occurrences import USED
 from ..data.samples import Samples
-from ..evaluation.crossvalidation import Evaluation
 from ..evaluation.metrics import LABELS
 from ..evaluation.stability import Stability
 from ..selection.base import Selector
 from ..selection.correlation import correlations, inflation_factors, measured, pairs
+from ..workflows.modelling import Assessment
 from ..workflows.species import SpeciesResult
-from . import figures, maps, sketches, verdict
+from . import cautions, figures, maps, sketches
 from .drawing import Picture, printing
 from .page import Settings, write_page
 from .paper import paper_parts
@@ -46,10 +46,10 @@ def species_report(
         settings = {label: value for label, value in settings.items() if not label.endswith("(EXTENT)")}
     with printing():
         content = {
-            **_scores(result.evaluation, result.samples, [], brief or sensitive),
+            **_scores(result.assessment, result.samples, [], brief or sensitive, brief),
             **_choice(result.selector, result.samples, pd.DataFrame() if brief else None),
             **_firmness(result.stability),
-            "cautions": verdict.species_cautions(result),
+            "cautions": cautions.species_cautions(result),
             "map": None
             if sensitive
             else (sketches if brief else maps).suitability_map(file, view, points, result.map.top),
@@ -83,20 +83,20 @@ def selection_report(
     path: Path,
     samples: Samples,
     selector: Selector,
-    evaluation: Evaluation,
+    assessment: Assessment,
     stability: Stability,
     settings: Settings,
     sensitive: bool,
 ) -> None:
-    content = _scores(evaluation, samples, verdict.doubts(selector.selected_, stability), sensitive)
+    content = _scores(assessment, samples, cautions.doubts(selector.selected_, stability), sensitive)
     content.update(_choice(selector, samples), **_firmness(stability))
     write_page(path, "selection.html", **content, settings=settings)
 
 
 def evaluation_report(
-    path: Path, samples: Samples, evaluation: Evaluation, settings: Settings, sensitive: bool
+    path: Path, samples: Samples, assessment: Assessment, settings: Settings, sensitive: bool
 ) -> None:
-    write_page(path, "evaluation.html", **_scores(evaluation, samples, [], sensitive), settings=settings)
+    write_page(path, "evaluation.html", **_scores(assessment, samples, [], sensitive), settings=settings)
 
 
 def correlation_report(path: Path, samples: Samples, screen: Any, settings: Settings) -> None:
@@ -119,13 +119,17 @@ def correlation_report(path: Path, samples: Samples, screen: Any, settings: Sett
     )
 
 
-def _scores(evaluation: Evaluation, samples: Samples, doubts: list[str], without_map: bool) -> dict[str, Any]:
+def _scores(
+    assessment: Assessment, samples: Samples, doubts: list[str], without_map: bool, brief: bool = False
+) -> dict[str, Any]:
+    evaluation, evidence = assessment.evaluation, assessment.evidence
     return {
         "evaluation": evaluation,
         "samples": samples,
-        "headline": verdict.headline(evaluation.estimate),
-        "score_sentence": verdict.score_sentence(evaluation.estimate),
-        "cautions": verdict.cautions(evaluation, samples, doubts),
+        "verdict": assessment.verdict,
+        "evidence": evidence,
+        "null_test": None if evidence is None or brief else figures.null_test(evidence),
+        "cautions": cautions.cautions(evaluation, samples, doubts),
         "metrics": LABELS,
         "selecting": evaluation.fits[0].selector.word != "none",
         "fold_map": None if without_map or samples.plane is None else maps.fold_map(samples),

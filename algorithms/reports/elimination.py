@@ -10,7 +10,6 @@ from matplotlib.figure import Figure
 from ..data.samples import Samples
 from ..evaluation.metrics import LABELS
 from ..workflows.elimination import EliminationResult
-from . import verdict
 from .drawing import ACCENT, BLUE, GREY, embedded, short
 from .page import Settings, write_page
 
@@ -38,8 +37,8 @@ def elimination_report(path: Path, samples: Samples, result: EliminationResult, 
         procedure=PROCEDURE_NAMES[result.selector.method],
         metric=metric,
         label=LABELS[metric],
-        headline=verdict.headline(result.estimate),
-        score_sentence=verdict.score_sentence(result.estimate),
+        headline=result.estimate.verdict.headline,
+        score_sentence=result.estimate.verdict.skill_sentence,
         chart=_path(result.steps, metric, LABELS[metric]),
         settings=settings,
     )

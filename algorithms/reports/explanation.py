@@ -36,6 +36,7 @@ def explanation_report(
         path,
         "explanation.html",
         found=found,
+        verdict=found.model.verdict,
         sensitive=sensitive,
         table=table,
         first=table.iloc[0],

@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy.cluster.hierarchy import leaves_list, linkage
 
+from ..evaluation.evidence import Evidence
 from ..evaluation.explanation import Curve
 from ..learners.predictors import level_label
 from .drawing import ACCENT, BLUE, GREY, INK, embedded, panels, short
@@ -59,6 +60,20 @@ def importance(drops: pd.DataFrame) -> Figure:
     axes.axvline(0, color=GREY, linewidth=0.8)
     axes.set_xlabel("Fall in held-out AUC when the predictor is shuffled")
     axes.grid(axis="x")
+    return figure
+
+
+@embedded
+def null_test(evidence: Evidence) -> Figure:
+    """Draw the random stacks' statistic as a histogram, and the real one as a line."""
+    figure = Figure((7.5, 2.5))
+    axes = figure.subplots()
+    reach = 1.05 * max(evidence.null.max(), evidence.statistic, 1)
+    axes.hist(evidence.null, np.linspace(0, reach, 60), histtype="stepfilled", color=GREY, label="Random maps")
+    axes.axvline(np.quantile(evidence.null, 0.95), color=INK, linestyle=":", linewidth=1, label="95% of them")
+    axes.axvline(evidence.statistic, color=ACCENT, linewidth=2.2, label="Real predictors")
+    axes.set(xlabel="Gain in fit over position alone (weighted χ²)", ylabel="Random stacks", xlim=(0, reach))
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
     return figure
 
 

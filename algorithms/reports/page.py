@@ -16,6 +16,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from ..monitor import current
 from ..redaction import shareable
 from ..text import count, listing
+from ..verdict import VERDICT_LABEL
 
 
 def _shown(value: object) -> object:
@@ -44,6 +45,10 @@ def fixed(value: float, places: int = 2) -> str:
 
 
 _TEMPLATES.filters.update(fixed=fixed, listing=listing, counted=count, thousands="{:,}".format)
+
+
+# A report gives the verdict a place of its own, so it is not repeated among the warnings.
+_TEMPLATES.tests["is_verdict"] = lambda text: text.startswith(VERDICT_LABEL)
 
 
 def render(template: str, **content: Any) -> str:

@@ -55,7 +55,7 @@ def paper_parts(result: SpeciesResult) -> dict[str, Any]:
         [
             f"We modelled the distribution of {result.records.species or 'the species'} in {_SOFTWARE}.",
             *(facts[key] for key in ("records", "zeros", "predictors", "selection", "learner", "folds", "scores")),
-            *(facts[key] for key in ("threshold", "extrapolation")),
+            *(facts[key] for key in ("evidence", "threshold", "extrapolation")),
             "We report the model by the ODMAP protocol (Zurell et al. 2020).",
         ]
     )
@@ -103,6 +103,7 @@ def paper_parts(result: SpeciesResult) -> dict[str, Any]:
         },
         "Assessment": {
             "Performance statistics": facts["scores"],
+            "Evidence for the predictors": facts["evidence"] or None,
             "Plausibility check": "Response curves, with their spread over the folds, are in this report.",
         },
         "Prediction": {
@@ -140,12 +141,25 @@ def _facts(result: SpeciesResult) -> dict[str, str]:
         + (f"spatial {samples.fold_method} (Roberts et al. 2017)" if blocks else "random folds")
         + f", repeating {'predictor selection and ' * (selector.word != 'none')}the fit within each training fold.",
         "scores": f"Held-out AUC was {estimate.auc:.2f} (95% interval {estimate.low:.2f} to {estimate.high:.2f}"
-        f"{'' if estimate.beats_chance else ', which is no better than chance'}), "
+        f"{'' if estimate.beats_chance else ', which does not show it to be better than chance'}), "
         f"the true skill statistic {means['tss']:.2f} (Allouche et al. 2006){boyce}.",
+        "evidence": _evidence(result),
         "threshold": "The threshold that maximised the sum of sensitivity and specificity on held-out predictions was "
         f"{result.model.thresholds['max_sensitivity_specificity']:.2g}.",
         "extrapolation": f"In {result.map.extrapolated:.1%} of the map, a predictor lay outside its training range.",
     }
+
+
+def _evidence(result: SpeciesResult) -> str:
+    verdict, evidence = result.assessment.verdict, result.assessment.evidence
+    if evidence is None or verdict.position_auc is None:
+        return ""
+    return (
+        f"A smooth surface of position alone had a held-out AUC of {verdict.position_auc:.2f}. We compared what the "
+        f"predictors added to that surface with what {len(evidence.null)} simulated stacks with the same variograms "
+        f"and correlations added, after the same search (p = {evidence.p_value:.3f})"
+        + (f"; singly, there was evidence for {listing(verdict.supported)}." if verdict.supported else ".")
+    )
 
 
 def _selection(word: str) -> str:

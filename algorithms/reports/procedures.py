@@ -14,7 +14,7 @@ from ..data.geotiff import MapFile
 from ..data.grid import Grid
 from ..mapping.subset_maps import SubsetMaps, legend_for
 from ..workflows.procedures import ProcedureStudy
-from . import maps, verdict
+from . import maps
 from .drawing import INK, embedded
 from .elimination import PROCEDURE_NAMES
 from .figures import heat_map
@@ -29,7 +29,7 @@ def procedures_report(
         "procedures.html",
         study=study,
         names=PROCEDURE_NAMES,
-        score_sentence=verdict.score_sentence(study.estimate),
+        score_sentence=study.estimate.verdict.skill_sentence,
         boxes=_boxes(study.table, study.scores),
         maps=mapped and _map_content(study, *mapped),
         settings=settings,

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from ..data.scenarios import PRESENT, Scenario
 from ..mapping.legends import CHANGE
 from ..mapping.mapset import Maps
+from ..verdict import Verdict
 from .drawing import INK, embedded, short
 from .maps import map_panels
 from .page import Settings, write_page
@@ -21,7 +22,13 @@ _COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", 
 
 
 def projection_report(
-    path: Path, table: pd.DataFrame, maps: Maps, threshold: str, scenarios: Sequence[Scenario], settings: Settings
+    path: Path,
+    table: pd.DataFrame,
+    maps: Maps,
+    threshold: str,
+    scenarios: Sequence[Scenario],
+    verdict: Verdict | None,
+    settings: Settings,
 ) -> None:
     """`threshold` says in words what counts as suitable."""
     changes = table.dropna(subset="present_km2") if "present_km2" in table else table[:0]
@@ -35,6 +42,7 @@ def projection_report(
         path,
         "projection.html",
         table=table,
+        verdict=verdict,
         futures=table[table["scenario"] != PRESENT],
         changes=changes,
         compass=lambda bearing: "" if np.isnan(bearing) else _COMPASS[round(bearing / 45) % 8],

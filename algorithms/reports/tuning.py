@@ -9,7 +9,6 @@ from matplotlib.figure import Figure
 
 from ..evaluation.metrics import LABELS
 from ..workflows.tuning import Tuning
-from . import verdict
 from .drawing import ACCENT, SAFE_COLOURS, embedded
 from .page import Settings, write_page
 
@@ -21,8 +20,8 @@ def tuning_report(path: Path, tuning: Tuning, settings: Settings) -> None:
         "tuning.html",
         tuning=tuning,
         label=label,
-        headline=verdict.headline(tuning.estimate),
-        score_sentence=verdict.score_sentence(tuning.estimate),
+        headline=tuning.estimate.verdict.headline,
+        score_sentence=tuning.estimate.verdict.skill_sentence,
         chart=_lines(tuning.table, tuning.criterion, label[0].upper() + label[1:]),
         settings=settings,
     )

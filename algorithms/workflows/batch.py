@@ -44,8 +44,8 @@ _GIVEAWAYS = {
 _COLUMNS = {
     **dict.fromkeys(("species", "group", "status", "reason"), object),
     **dict.fromkeys(("records", "presences"), "Int64"),
-    **dict.fromkeys(("auc", "auc_low", "auc_high", "tss", "boyce", "threshold", "extrapolated"), float),
-    **dict.fromkeys(("selected", "background", "model", "map", "binary", "report"), object),
+    **dict.fromkeys(("auc", "auc_low", "auc_high", "tss", "boyce", "evidence_p", "threshold", "extrapolated"), float),
+    **dict.fromkeys(("skill", "selected", "supported", "background", "model", "map", "binary", "report"), object),
 }
 
 
@@ -185,12 +185,13 @@ def _model(
     result = model_placed(records, background, stack, settings, window, files["map"], files["binary"])
     report(files["report"], result, files["map"])
     save_model(result.model, files["model"])
-    scores = result.model.scores
+    scores, verdict = result.model.scores, result.assessment.verdict
     return {
         "status": MODELLED,
-        "reason": None if result.evaluation.estimate.beats_chance else "It is no better than chance.",
+        "reason": verdict.headline if verdict.in_doubt else None,
         "presences": result.samples.presences,
-        **{key: scores[key] for key in ("auc", "auc_low", "auc_high", "tss", "boyce")},
+        **{key: scores[key] for key in ("auc", "auc_low", "auc_high", "tss", "boyce", "skill", "evidence_p")},
+        "supported": ";".join(verdict.supported),
         "threshold": result.model.thresholds["max_sensitivity_specificity"],
         "extrapolated": result.map.extrapolated,
         "selected": ";".join(result.selector.selected_),
@@ -218,7 +219,10 @@ def _attempt(task: _Task, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
 def _row(task: _Task, summary: Mapping[str, Any], group: str | None) -> dict[str, Any]:
     files = task.folder.files if summary["status"] == MODELLED else {}
     if files:
-        note(f"{task.name}: AUC {summary['auc']:.2f}" + ", from an earlier run." * summary.get("reused", False))
+        note(
+            f"{task.name}: AUC {summary['auc']:.2f}, skill {summary['skill']}"
+            + ", from an earlier run." * summary.get("reused", False)
+        )
     paths = {kind: str(path) for kind, path in files.items()}
     return {"species": task.name, "group": group or None, "records": len(task.records), **summary, **paths}
 

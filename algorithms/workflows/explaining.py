@@ -15,7 +15,7 @@ from ..data.stack import RasterStack
 from ..data.table import Table
 from ..errors import InputError
 from ..evaluation import explanation
-from ..evaluation.crossvalidation import refit_in_folds
+from ..evaluation.crossvalidation import Procedure, cross_validate, refit_in_folds
 from ..evaluation.explanation import Curve, Surface
 from ..evaluation.shapley import Shap, explain_rows
 from ..learners.base import of_each_class
@@ -23,7 +23,8 @@ from ..learners.model import Model
 from ..learners.predictors import UNSEEN, encode, encode_cells, level_label
 from ..learners.training_rows import TrainingRows
 from ..mapping.extras import limiting_factor
-from ..monitor import note, stage
+from ..monitor import note, quietly, stage, warn
+from ..selection.base import Selector
 from ..text import listing, match_names
 
 _SURFACES = 3
@@ -77,8 +78,12 @@ def explain_model(
     shap_rows: int,
     seed: int,
     independent: bool = False,
+    selection: tuple[Samples, Selector] | None = None,
 ) -> Explanation:
-    """Importance comes from rows that a model did not see: held-out folds, or samples known to be `independent`."""
+    """Importance comes from rows that a model did not see: held-out folds, or samples known to be `independent`.
+
+    `selection` holds the candidates and the selector that chose the model's predictors on these rows, if one did.
+    """
     samples.require_enough()
     samples, learner = with_folds(samples, folds, seed), model.learner
     values = encode(samples.X, model.predictors)
@@ -90,8 +95,19 @@ def explain_model(
             "Importance is measured on "
             + ("held-out folds." if refitted else "the samples, which the model never saw.")
         )
-    with stage(0.35, 0.55, "Shuffling predictors"):
-        drops = explanation.held_out_importance(models, samples, seed, explanation.correlated_groups(samples))
+    tested, own_models = samples, models
+    if refitted and selection:
+        with stage(0.35, 0.5, "Repeating the selection in each fold"), quietly():
+            tested = with_folds(selection[0], folds, seed)
+            own_models = [fit.learner for fit in cross_validate(Procedure(selection[1], learner), tested).fits]
+    elif refitted and model.settings.get("selection", "none") != "none" and learner is model.core:
+        warn(
+            "If the model's predictors were chosen on these rows, their importance here is too high, since that "
+            "choice cannot be repeated. The report of “Model a species” has a fair measure."
+        )
+    with stage(0.5, 0.55, "Shuffling predictors"):
+        groups = explanation.correlated_groups(samples)
+        drops = explanation.held_out_importance(own_models, tested, seed, model.names, groups)
     ranked = list(drops[model.names].mean().sort_values(ascending=False, kind="stable").index)
     with stage(0.55, 0.65, "Tracing responses"):
         curves = explanation.response_curves(learner, models if refitted else [], samples, seed)

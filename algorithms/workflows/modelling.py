@@ -2,39 +2,60 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
 import pandas as pd
-from sklearn.base import clone
 
 from ..data.samples import Samples
 from ..evaluation.crossvalidation import Evaluation, Fitted, Procedure, cross_validate_and_fit
+from ..evaluation.evidence import Evidence, weigh_evidence
+from ..evaluation.position import position_auc
 from ..evaluation.stability import Stability, assess_stability
-from ..monitor import note, quietly, stage
+from ..monitor import note, stage, warn
 from ..selection.base import Selector
-from ..selection.forward import ForwardSelector
+from ..verdict import Verdict
 
-# Under this held-out AUC, whatever forward selection found is most likely noise.
-_NOTHING_FOUND = 0.55
+
+@dataclass(frozen=True)
+class Assessment:
+    """The cross-validation, the test against random maps if the samples have positions, and what the two say."""
+
+    evaluation: Evaluation
+    evidence: Evidence | None
+    verdict: Verdict
+
+
+def assess(samples: Samples, evaluation: Evaluation, kept: Sequence[str], seed: int) -> Assessment:
+    """Add the evidence for the predictors, and the score of position alone, to an evaluation."""
+    with stage(0, 0.8, "Testing the predictors against random maps"):
+        evidence = weigh_evidence(samples, kept, seed)
+    with stage(0.8, 1):
+        verdict = replace(evaluation.estimate.verdict, position_auc=position_auc(samples, seed))
+    if evidence is None:
+        warn("The predictors cannot be tested against random maps, since the samples have no positions.")
+    else:
+        verdict = replace(verdict, evidence_p=evidence.p_value, supported=tuple(evidence.supported))
+    note(str(verdict))
+    return Assessment(evaluation, evidence, verdict)
 
 
 def select_and_score(
     samples: Samples, procedure: Procedure, resamples: int, seed: int, size_curve: bool = True
-) -> tuple[Fitted, Evaluation, Stability]:
-    """The fit on all rows, the score of repeating the procedure in each fold, and how firm its selection is."""
-    with stage(0, 0.6, "Selecting predictors and fitting, in each fold and on all the rows"):
+) -> tuple[Fitted, Assessment, Stability]:
+    """Return the fit on all rows, the assessment of the whole procedure, and how firm its selection is."""
+    with stage(0, 0.55, "Selecting predictors and fitting, in each fold and on all the rows"):
         evaluation, fitted = cross_validate_and_fit(procedure, samples)
-    selector = fitted.selector
-    if isinstance(selector, ForwardSelector) and selector.stopping and evaluation.estimate.auc < _NOTHING_FOUND:
-        with quietly():
-            fitted = Procedure(clone(selector).set_params(max_predictors=1), procedure.learner).fit(samples)
-        dropped = (name for name in samples.names if name not in fitted.selector.selected_)
-        fitted.selector.reasons_.update(dict.fromkeys(dropped, "Held-out folds show no signal, so only one is kept."))
-    with stage(0.6, 1, "Testing how firm the selection is"):
+    with stage(0.55, 0.9, "Testing how firm the selection is"):
         stability = assess_stability(fitted.selector, samples, evaluation, resamples, seed, size_curve)
     note(f"Selected: {'; '.join(map(stability.phrase, fitted.selector.selected_))}.")
-    return fitted, evaluation, stability
+    with stage(0.9, 1):
+        return fitted, assess(samples, evaluation, fitted.selector.selected_, seed), stability
 
 
-def choices_table(samples: Samples, selector: Selector, stability: Stability) -> pd.DataFrame:
+def choices_table(
+    samples: Samples, selector: Selector, stability: Stability, evidence: Evidence | None
+) -> pd.DataFrame:
     """A row for each predictor, the kept ones first."""
     kept = selector.selected_
     names = [*kept, *(name for name in samples.names if name not in kept)]
@@ -45,5 +66,6 @@ def choices_table(samples: Samples, selector: Selector, stability: Stability) ->
         "group_frequency": [stability.times(name, or_stand_in=True) / len(stability.chosen) for name in names],
         "stand_ins": [";".join(stability.stand_ins.get(name, ())) or None for name in names],
         "reason": [selector.reasons_[name] for name in names],
+        "evidence_p": [(evidence.p_values if evidence else {}).get(name, float("nan")) for name in names],
     }
     return pd.DataFrame(choices)

@@ -84,6 +84,14 @@ class SelectionLog:
                 return first, [*earlier, selector]
         return chosen, []
 
+    def selection_behind(self, chosen: Samples, read: Reader) -> tuple[Samples, Selector] | None:
+        """Return the candidates and the whole selection behind `chosen`, if it saw the response and can be repeated."""
+        with suppress(InputError):
+            candidates, steps = self.steps_behind(chosen, read)
+            if any(step.uses_response for step in steps):
+                return candidates, Chain(steps)
+        return None
+
     def _entries(self, selected: Sequence[str]) -> Iterator[tuple[dict[str, Any], Selector]]:
         for path in self._newest_first(f"{_hash(selected)}-*.json"):
             try:

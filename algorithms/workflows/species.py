@@ -29,7 +29,7 @@ from ..mapping.prediction import MapSummary, map_window, write_maps
 from ..monitor import stage, warn
 from ..selection.base import Selector
 from ..selection.forward import ForwardSelector
-from .modelling import select_and_score
+from .modelling import Assessment, select_and_score
 from .reduction import on_original_predictors, transform_in, transform_source
 from .sampling import records_and_background, require_enough_records, samples_of
 from .training import as_model
@@ -56,13 +56,17 @@ class SpeciesResult:
     table: Table
     samples: Samples
     selector: Selector
-    evaluation: Evaluation
+    assessment: Assessment
     stability: Stability
     model: Model
     importance: pd.DataFrame
     curves: list[Curve]
     map: MapSummary
     window: Window
+
+    @property
+    def evaluation(self) -> Evaluation:
+        return self.assessment.evaluation
 
     @property
     def ranked(self) -> list[str]:
@@ -110,7 +114,7 @@ def model_placed(
         samples.require_enough()
         samples = with_folds(without_giveaways(samples, settings.procedure.selector.keep), settings.folds, seed)
     with stage(0.1, 0.78):
-        fitted, evaluation, stability = select_and_score(
+        fitted, assessment, stability = select_and_score(
             samples, settings.procedure, settings.resamples, seed, settings.size_curve
         )
     described: dict[str, Any] = {
@@ -120,12 +124,13 @@ def model_placed(
     }
     described.update(background=background.description, seed=seed, sensitive=settings.sensitive)
     described.update(region_setting(table, stack.grid.crs))
+    own_models = [fit.learner for fit in assessment.evaluation.fits]
     with stage(0.78, 0.82, "Explaining the model"):
-        models = refit_in_folds(fitted.learner, samples, [fit.learner for fit in evaluation.fits])
+        models = refit_in_folds(fitted.learner, samples, own_models)
     with stage(0.82, 0.82):
-        model = as_model(fitted.learner, samples, described, evaluation, models)
+        model = as_model(fitted.learner, samples, described, assessment, models)
     with stage(0.82, 0.85):
-        importance = held_out_importance(models, samples, seed)
+        importance = held_out_importance(own_models, samples, seed, model.names)
     with stage(0.85, 0.88):
         curves = response_curves(fitted.learner, models, samples, seed)
     with stage(0.88, 1, "Making the map"):
@@ -141,7 +146,7 @@ def model_placed(
         table,
         samples,
         fitted.selector,
-        evaluation,
+        assessment,
         stability,
         model,
         importance,

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from .. import defaults
-from ..data.folds import quick_folds
+from ..data.folds import inner_folds
 from ..data.samples import Samples
 from ..evaluation import metrics
 from ..evaluation.applicability import Applicability
-from ..evaluation.crossvalidation import Evaluation, held_out_scores, refit_in_folds
+from ..evaluation.crossvalidation import clusters, held_out_scores, refit_in_folds
 from ..evaluation.thresholds import on_final_scale
+from ..evaluation.uncertainty import estimate_auc
 from ..learners.base import Learner
 from ..learners.model import Model
 from ..learners.pooling import pooled_values
@@ -24,6 +25,7 @@ from ..learners.predictors import decode, encode
 from ..learners.training import Training, coarse_places, typical_values
 from ..monitor import note, stage
 from ..text import listing
+from .modelling import Assessment
 
 # More tell little more about the spread, and each is as large as the model itself.
 _MOST_FOLD_MODELS = 10
@@ -37,7 +39,7 @@ def train_model(samples: Samples, learner: Learner, seed: int, sensitive: bool =
         fitted = clone(learner).fit(samples.X, samples.y, samples.weight)
     with stage(0.25, 1, "Refitting in folds, for the thresholds"):
         return as_model(
-            fitted, replace(samples, fold=quick_folds(samples, seed)), {"seed": seed, "sensitive": sensitive}
+            fitted, replace(samples, fold=inner_folds(samples, seed)), {"seed": seed, "sensitive": sensitive}
         )
 
 
@@ -45,23 +47,26 @@ def as_model(
     learner: Learner,
     samples: Samples,
     settings: dict[str, Any],
-    evaluation: Evaluation | None = None,
+    assessment: Assessment | None = None,
     fold_models: Sequence[Learner] = (),
 ) -> Model:
     """Return the model of a learner that was fitted on `samples`, which have folds.
 
-    Scores come only from an `evaluation`. `fold_models` are the learner's refits in the folds, if they exist already.
+    `fold_models` are the learner's refits in the folds, if they exist already.
     """
     core, present, values = learner.core, samples.y == 1, encode(samples.X, learner.predictors_)
     core_values = learner.core_values(values)
     own = replace(samples, X=decode(core_values, core.predictors_))
     fold_models = refit_in_folds(core, own, fold_models if core is learner else ())
-    held_out = held_out_scores(fold_models, own) if evaluation is None else evaluation.held_out
+    held_out = held_out_scores(fold_models, own) if assessment is None else assessment.evaluation.held_out
     thresholds = metrics.thresholds(samples.y, on_final_scale(learner, samples, held_out))
-    scores = {}
-    if evaluation is not None:
-        scores = {key: None if math.isnan(value) else value for key, value in evaluation.means().items()}
-        scores.update({f"auc_{key}": value for key, value in asdict(evaluation.estimate).items() if key != "auc"})
+    if assessment is None:
+        # The predictors may have been chosen on these rows, so only a bad score can be believed.
+        verdict = estimate_auc(samples.y, held_out, np.asarray(samples.fold), clusters(samples)).verdict
+        scores = verdict.scores() if verdict.in_doubt else {}
+    else:
+        means = {key: None if math.isnan(value) else value for key, value in assessment.evaluation.means().items()}
+        scores = {**means, "auc_p_value": assessment.evaluation.estimate.p_value, **assessment.verdict.scores()}
     learner = learner.without_rows(values)
     described = {
         "presences": samples.presences,

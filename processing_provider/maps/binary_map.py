@@ -39,6 +39,7 @@ class BinaryMap(Algorithm):
         from ..styles import style_of
 
         threshold = thresholds.read(job)[0]
+        thresholds.verdict_of(job, job.rasters("SUITABILITY"))
         area = binary_map(open_maps(job.rasters("SUITABILITY")), threshold, job.out.file("BINARY"))["suitable_km2"]
         note(f"{area:,.6g} km² are suitable." if area < 1e5 else f"{area:,.0f} km² are suitable.")
         job.out.show("BINARY", style=style_of(legends.BINARY))

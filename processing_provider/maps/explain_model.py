@@ -55,8 +55,11 @@ class ExplainModel(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
+        from functools import partial
+
         from ...algorithms.data.geotiff import MapFile
         from ...algorithms.data.roles import Roles
+        from ...algorithms.data.samples import read_samples
         from ...algorithms.mapping.extras import extras_for
         from ...algorithms.mapping.prediction import write_maps
         from ...algorithms.monitor import stage
@@ -64,6 +67,7 @@ class ExplainModel(Algorithm):
         from ...algorithms.workflows.explaining import explain_model, samples_for
         from .. import readers
         from ..rows import Rows
+        from ..selections import selection_log
         from ..styles import style_of
 
         source, limiting = job.features("SAMPLES"), None
@@ -85,6 +89,7 @@ class ExplainModel(Algorithm):
                 job.integer("SHAP_ROWS"),
                 job.integer("SEED"),
                 job.flag("INDEPENDENT"),
+                selection_log().selection_behind(samples, partial(read_samples, source.table, job.text("RESPONSE"))),
             )
         explanation_report(job.out.file("REPORT"), found, limiting, job.settings())
         job.out.write("OUTPUT", Rows(found.table()))

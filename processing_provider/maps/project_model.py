@@ -57,10 +57,12 @@ class ProjectModel(Algorithm):
         from ...algorithms.learners.modelfile import load_model
         from ...algorithms.monitor import stage
         from ...algorithms.reports.projection import projection_report
+        from ...algorithms.verdict import announce
         from ...algorithms.workflows.projection import ProjectionSettings, project
         from ..rows import Rows
 
         model, layers, maps = load_model(job.text("MODEL")), job.rasters("SCENARIOS"), job.out.maps("FOLDER")
+        announce(model.verdict)
         with stage(0, 0.05):
             threshold, words = thresholds.read(job, model)
         extent = job.extent("EXTENT", open_bands(layers[:1])[0].grid.crs)
@@ -69,7 +71,7 @@ class ProjectModel(Algorithm):
         )
         with stage(0.05, 0.9):
             table, scenarios = project(model, job.rasters("PREDICTORS"), layers, settings, maps)
-        projection_report(job.out.file("REPORT"), table, maps, words, scenarios, job.settings())
+        projection_report(job.out.file("REPORT"), table, maps, words, scenarios, model.verdict, job.settings())
         job.out.write("OUTPUT", Rows(table))
         shown = job.out.show_maps("FOLDER", maps)
         return {"LAYERS": shown, "THRESHOLD": threshold, "EXTRAPOLATED": float(table["extrapolated"].max())}

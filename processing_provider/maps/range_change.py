@@ -44,6 +44,8 @@ class RangeChange(Algorithm):
         sources, maps = [*job.rasters("PRESENT"), *job.rasters("FUTURES")], job.out.maps("FOLDER")
         values, words = thresholds.for_maps(job, sources)
         table = compare_ranges(sources[0], sources[1:], dict(zip(sources, values)), maps)
-        projection_report(job.out.file("REPORT"), table, maps, words, (), job.settings())
+        projection_report(
+            job.out.file("REPORT"), table, maps, words, (), thresholds.verdict_of(job, sources), job.settings()
+        )
         job.out.write("OUTPUT", Rows(table))
         return {"LAYERS": job.out.show_maps("FOLDER", maps), "THRESHOLD": values[0]}

@@ -47,7 +47,9 @@ class ScoreRecords(Algorithm):
     def execute(self, job: Job) -> dict[str, Any]:
         from ...algorithms.errors import InputError
         from ...algorithms.learners.modelfile import load_model
+        from ...algorithms.learners.scales import on_scale, scale_of
         from ...algorithms.mapping.comparing import open_maps
+        from ...algorithms.mapping.map_tag import read_tag
         from ...algorithms.workflows.scoring import score_records
         from .. import readers
         from ..rows import Rows
@@ -56,7 +58,10 @@ class ScoreRecords(Algorithm):
             raise InputError("Give either a suitability map, or a model and its predictor rasters.")
         if is_map := job.given("SUITABILITY"):
             model = load_model(job.text("MODEL")) if job.given("MODEL") else None
+            if model and (tag := read_tag(job.rasters("SUITABILITY")[0])) and tag.scale and scale_of(model.learner)[0]:
+                model = on_scale(model, tag.scale)
             stack = open_maps(job.rasters("SUITABILITY"))
+            thresholds.verdict_of(job, job.rasters("SUITABILITY"))
         else:
             model, stack, _ = readers.model_on_rasters(job)
         threshold = thresholds.read(job, model)[0] if job.given("MODEL") or job.given("THRESHOLD") else None

@@ -12,7 +12,8 @@ if TYPE_CHECKING:
 
 class EvaluateModel(Algorithm):
     """Scores a learner by cross-validation: AUC with its interval, TSS, the Boyce index, accuracy, kappa, F1
-    and omission rate. It uses the table's “fold” field, or else makes spatial blocks.
+    and omission rate. It uses the table's “fold” field, or else makes spatial blocks. It also tests the predictors
+    against random maps of the same smoothness.
 
     Predictors chosen on these same rows would score too well. If one of Redstart's steps chose the fields on
     these rows, that selection is repeated in each fold. For any other list, leave the fields empty and name a
@@ -37,6 +38,7 @@ class EvaluateModel(Algorithm):
             ),
             declare.table_output("OUTPUT", "Fold scores", "A row for each fold.", points=False),
             shared.report(),
+            *shared.verdict(),
             *shared.scores(),
         ]
 
@@ -48,6 +50,7 @@ class EvaluateModel(Algorithm):
         from ...algorithms.evaluation.crossvalidation import Procedure, cross_validate
         from ...algorithms.monitor import stage
         from ...algorithms.reports.documents import evaluation_report
+        from ...algorithms.workflows.modelling import assess
         from ...algorithms.workflows.selection_log import whole_selection
         from .. import readers
         from ..rows import Rows
@@ -60,8 +63,12 @@ class EvaluateModel(Algorithm):
             read = partial(read_samples, table, job.text("RESPONSE"), zeros=samples.zeros)
             samples, selector = whole_selection(samples, selector, selection_log(), read, job.given("FIELDS"))
         samples = with_folds(samples, readers.folds(job), job.integer("SEED"))
-        with stage(0, 0.9, "Cross-validating"):
+        with stage(0, 0.8, "Cross-validating"):
             evaluation = cross_validate(Procedure(selector, readers.learner(job)), samples)
-        evaluation_report(job.out.file("REPORT"), samples, evaluation, job.settings(), job.flag("SENSITIVE"))
+        with stage(0.8, 0.8):
+            kept = selector.fit_samples(samples).selected_
+        with stage(0.8, 0.95):
+            assessment = assess(samples, evaluation, kept, job.integer("SEED"))
+        evaluation_report(job.out.file("REPORT"), samples, assessment, job.settings(), job.flag("SENSITIVE"))
         job.out.write("OUTPUT", Rows(evaluation.table))
-        return readers.scores(evaluation)
+        return readers.scores(assessment)

@@ -18,7 +18,9 @@ def procedure_parameters(resamples: int) -> list[Any]:
             *shared.background("BACKGROUND"), selecting.method(), *selecting.in_folds(), selecting.resamples(resamples)
         ),
         *shared.learner(),
-        *declare.advanced(shared.scale(), *shared.folds(), shared.map_extent(), shared.seed(), shared.scheduler()),
+        *declare.advanced(
+            shared.scale(), *shared.folds(), shared.map_extent(), shared.sensitive(), shared.seed(), shared.scheduler()
+        ),
     ]
 
 
@@ -28,7 +30,7 @@ class ModelSpecies(Algorithm):
 
     It keeps one record in each cell, draws background around the records, and selects predictors. It
     then tests the whole procedure on spatial blocks that were held out, so the score tells how the model
-    does in places it has not seen.
+    does in places it has not seen. A second test says whether the predictors do better than random maps.
 
     Open the report from the Results Viewer. It starts with the answer in plain words.
     """
@@ -65,6 +67,7 @@ class ModelSpecies(Algorithm):
             shared.selected(),
             shared.extrapolated(),
             selecting.stability(),
+            *shared.verdict(),
             *shared.scores(),
         ]
 
@@ -109,4 +112,4 @@ class ModelSpecies(Algorithm):
             table, roles = result.samples_table()
             job.out.write("OUTPUT", Rows(table.frame, table, roles=roles))
         selected = {"SELECTED": ";".join(result.selector.selected_), "STABILITY": result.stability.group_index}
-        return {**selected, **readers.extrapolation(result.map), **readers.scores(result.evaluation)}
+        return {**selected, **readers.extrapolation(result.map), **readers.scores(result.assessment)}

@@ -39,11 +39,12 @@ class SelectPredictors(Algorithm):
             shared.report(),
             shared.selected(),
             selecting.stability(),
+            *shared.verdict(),
             *shared.scores(),
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.evaluation.crossvalidation import Procedure
+        from ...algorithms.assessment.crossvalidation import Procedure
         from ...algorithms.reports.documents import selection_report
         from ...algorithms.workflows.modelling import choices_table, select_and_score
         from .. import readers
@@ -53,20 +54,20 @@ class SelectPredictors(Algorithm):
         samples = readers.folded_samples(job)
         selector = readers.selector(job, "forward", samples.names).set_params(stopping=job.flag("STOPPING"))
         procedure = Procedure(selector, readers.learner(job))
-        fitted, evaluation, stability = select_and_score(
+        fitted, assessment, stability = select_and_score(
             samples, procedure, job.integer("RESAMPLES"), job.integer("SEED")
         )
         selection_report(
             job.out.file("REPORT"),
             samples,
             fitted.selector,
-            evaluation,
+            assessment,
             stability,
             job.settings(),
             job.flag("SENSITIVE"),
         )
         selection_log().add(samples, selector, fitted.selector.selected_)
-        job.out.write("OUTPUT", Rows(choices_table(samples, fitted.selector, stability)))
+        job.out.write("OUTPUT", Rows(choices_table(samples, fitted.selector, stability, assessment.evidence)))
         job.out.write("SIZES", Rows(stability.sizes))
         selected = {"SELECTED": ";".join(fitted.selector.selected_), "STABILITY": stability.group_index}
-        return {**selected, **readers.scores(evaluation)}
+        return {**selected, **readers.scores(assessment)}

@@ -39,7 +39,7 @@ def test_a_correction_keeps_effort_from_passing_as_habitat(run, biased, correcti
         run("modelspecies", **settings),
         run("modelspecies", **settings, **{correction: corrections[correction]}),
     )
-    assert fooled["AUC"] > 0.7 > 0.56 > corrected["AUC"] and "no better than chance" in text_of(corrected["REPORT"])
+    assert fooled["AUC"] > 0.7 > 0.56 > corrected["AUC"] and corrected["SKILL"] != "useful"
 
 
 def test_background_follows_the_bias_raster_and_the_target_group(run, biased):

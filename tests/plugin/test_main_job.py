@@ -31,7 +31,7 @@ def test_it_finds_the_true_drivers_and_the_true_map(result, example):
 
 def test_the_report_is_complete_and_self_contained(result):
     text = text_of(result["REPORT"])
-    assert text.startswith("Distribution model of Avis exemplaris The model predicts held-out records well.")
+    assert text.startswith("Distribution model of Avis exemplaris The map predicts held-out records well, and its")
     parts = ["Take care", "Suitability map", "Why each", "Correlation between", "Importance", "Response curves"]
     places = [text.index(part) for part in [*parts, "Scores on held-out folds", "What became", "Settings"]]
     assert places == sorted(places)
@@ -103,8 +103,9 @@ def test_noise_is_called_noise(run, data, tmp_path, sigma):
     sea = gdal.Open(str(data / "maghreb/bio/bio1.tif")).ReadAsArray() == -9999
     noise = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(19, *sea.shape)), (0, sigma, sigma))
     layers = raster(tmp_path / "noise.tif", np.where(sea, np.nan, noise), (-18, 44), 1 / 6)
-    result = run("modelspecies", OCCURRENCES=data / "maghreb/redstart.csv", PREDICTORS=[layers])
-    assert "moussieri The model is no better than chance" in text_of(result["REPORT"])
+    result = run("modelspecies", OCCURRENCES=data / "maghreb/redstart.csv", PREDICTORS=[layers], RESAMPLES=0)
+    assert result["SKILL"] != "useful" and result["EVIDENCE_P"] > 0.05 and result["SUPPORTED"] == ""
+    assert result["POSITION_AUC"] > 0.65 > result["AUC"] and "project it" in text_of(result["REPORT"])[:300]
     assert result["SELECTED"] and Path(result["SUITABILITY"]).exists()
 
 
@@ -112,4 +113,4 @@ def test_real_climate_beats_chance(run, data):
     layers = [str(path) for path in [*(data / "maghreb/bio").glob("*.tif"), data / "maghreb/landcover.tif"]]
     records = run("importoccurrences", INPUT=data / "maghreb/redstart.csv")["OUTPUT"]
     result = run("modelspecies", OCCURRENCES=records, PREDICTORS=layers, CATEGORICAL="landcover")
-    assert result["AUC"] > 0.7 and result["AUC_LOW"] > 0.55
+    assert result["AUC"] > 0.7 and result["SKILL"] == "useful"

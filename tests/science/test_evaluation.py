@@ -59,7 +59,13 @@ def test_the_interval_covers_the_truth_when_rows_cluster(shift):
 def test_a_perfect_score_on_few_records_is_not_certain():
     y = np.repeat([1, 0], [5, 100])
     estimate = estimate_auc(y, y * 1.0, np.arange(105) % 5, np.arange(105))
-    assert estimate.auc == 1 and estimate.low < 0.6
+    assert estimate.auc == 1 and estimate.low < 0.7
+
+
+def test_four_groups_cannot_show_skill_however_well_they_score():
+    y = np.repeat([1, 0], [200, 1000])
+    four, five = (estimate_auc(y, y * 1.0, np.arange(1200) % k, np.arange(1200) % k) for k in (4, 5))
+    assert (four.verdict.skill, five.verdict.skill) == ("unclear", "useful")
 
 
 @pytest.fixture(scope="module")

@@ -9,7 +9,8 @@ from scipy import ndimage
 from scipy.spatial import cKDTree
 from support import points, virtual_samples, virtual_table
 
-from redstart.algorithms.data.folds import FoldSettings, assign_folds, block_size, with_folds
+from redstart.algorithms.data.blocks import block_size
+from redstart.algorithms.data.folds import FoldSettings, assign_folds, with_folds
 from redstart.algorithms.data.samples import read_samples
 from redstart.algorithms.errors import InputError
 
@@ -82,14 +83,33 @@ def test_block_edges_avoid_clusters_of_records():
     assert pd.Series(samples.fold[:200]).groupby(cluster[samples.source[:200]]).nunique().max() == 1
 
 
+@pytest.mark.parametrize("clusters", [2, 4, 9])
+def test_default_folds_keep_each_cluster_whole_whatever_the_seed(clusters):
+    table, random = virtual_table(presences=180, zeros=2000), np.random.default_rng(clusters)
+    cluster = np.arange(180) % clusters
+    centres = np.column_stack([2 + 3 * (cluster % 3), 2 + 3 * (cluster // 3)])
+    table.x[:180], table.y[:180] = (centres + random.normal(0, 0.2, (180, 2))).T
+    samples = assign_folds(read_samples(with_columns(table, a=table.x), fields=["a"]), FoldSettings(), 0)
+    assert pd.Series(samples.fold[:180]).groupby(cluster[samples.source[:180]]).nunique().max() == 1
+    assert samples.fold.max() == min(clusters, 5)
+    assert (assign_folds(samples, FoldSettings(), 1).fold == samples.fold).all()
+
+
+def test_stray_records_do_not_become_folds_of_their_own():
+    table, random = virtual_table(presences=104, zeros=2000), np.random.default_rng(0)
+    table.x[:100], table.y[:100] = random.normal(5, 0.1, (2, 100))
+    samples = assign_folds(read_samples(table), FoldSettings(), 0)
+    assert np.bincount(samples.fold[samples.y == 1])[1:].min() >= 7
+
+
 def test_blocks_grow_with_autocorrelation():
     table, random, sizes = virtual_table(presences=400, zeros=2000), np.random.default_rng(0), []
-    for sigma in (0, 4, 40):
+    for sigma in (0, 2.5, 40):
         field = ndimage.gaussian_filter(random.normal(size=(200, 200)), sigma)
         values = field[(table.x * 20).astype(int), (table.y * 20).astype(int)]
         sizes.append(block_size(read_samples(with_columns(table, a=values), fields=["a"])))
-    # At σ = 4 cells of 5.5 km, correlation falls to 0.1 at 67 km.
-    assert sizes[0] < 70 and 110 < sizes[1] < 200 < sizes[2]
+    # At σ = 2.5 cells of 5.5 km, correlation falls to 0.1 at 42 km. The area of 1,100 km allows about 120 km.
+    assert sizes[0] < 70 < sizes[1] <= 100 < sizes[2] < 140
 
 
 @given(st.integers(2, 25), st.integers(2, 8), st.sampled_from(["blocks", "random"]), st.integers(0, 99))
@@ -102,8 +122,8 @@ def test_every_fold_has_both_classes(presences, folds, method, seed):
 
 
 def test_the_count_of_folds_drops_and_the_log_says_so(log):
-    assert assign_folds(virtual_samples(), FoldSettings(block_km=1100), 0).fold.max() == 4
-    assert any("4 folds, not 5" in line for line in log)
+    assert assign_folds(virtual_samples(), FoldSettings(block_km=560), 0).fold.max() == 3
+    assert any("3 folds, not 5" in line for line in log)
     with pytest.raises(InputError, match="smaller blocks"):
         assign_folds(virtual_samples(), FoldSettings(block_km=500_000), 0)
 

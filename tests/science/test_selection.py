@@ -8,7 +8,8 @@ from support import virtual_samples
 
 from redstart.algorithms.data.folds import FoldSettings, assign_folds
 from redstart.algorithms.data.stack import RasterStack
-from redstart.algorithms.evaluation.crossvalidation import Procedure
+from redstart.algorithms.evaluation.crossvalidation import Procedure, refit_in_folds
+from redstart.algorithms.evaluation.explanation import held_out_importance
 from redstart.algorithms.evaluation.stability import stability_index
 from redstart.algorithms.learners import make_learner
 from redstart.algorithms.selection import make_selector
@@ -67,10 +68,17 @@ def test_the_limit_and_the_stopping_rule():
     assert len(select("forward", max_predictors=4, stopping=False).selected_) == 4
 
 
-def test_noise_leaves_one_predictor():
+def test_noise_has_no_skill_no_evidence_and_no_importance():
     noise = pd.DataFrame(np.random.default_rng(0).normal(size=(len(SAMPLES), 15))).add_prefix("n")
-    fitted, evaluation, _ = assessed(replace(SAMPLES, X=noise))
-    assert len(fitted.selector.selected_) == 1 and not evaluation.estimate.beats_chance
+    samples = assign_folds(replace(SAMPLES, X=noise), FoldSettings(), 0)
+    fitted, assessment, _ = assessed(samples)
+    assert assessment.verdict.skill == "none" and not assessment.verdict.has_evidence
+    models = [fit.learner for fit in assessment.evaluation.fits]
+    fair, flattering = (
+        held_out_importance(own, samples, 0, fitted.selector.selected_).mean()
+        for own in (models, refit_in_folds(fitted.learner, samples))
+    )
+    assert fair.mean() < 0.015 and fair.sum() < flattering.sum()
 
 
 def assessed(samples):

@@ -1,4 +1,4 @@
-"""A cross-validation in plain words."""
+"""What a reader must bear in mind about a model, beside its verdict."""
 
 from __future__ import annotations
 
@@ -6,34 +6,15 @@ from .. import defaults
 from ..data.samples import Samples
 from ..evaluation.crossvalidation import Evaluation
 from ..evaluation.stability import Stability
-from ..evaluation.uncertainty import AucEstimate
 from ..text import count, listing
 from ..workflows.species import SpeciesResult
-
-
-def headline(estimate: AucEstimate) -> str:
-    if not estimate.beats_chance:
-        return "The model is no better than chance, as far as these data can show."
-    grade = "very well" if estimate.auc >= 0.9 else "well" if estimate.auc >= 0.8 else "fairly well"
-    return f"The model predicts held-out records {grade if estimate.auc >= 0.7 else 'weakly, but above chance'}."
-
-
-def score_sentence(estimate: AucEstimate) -> str:
-    p = "p < 0.001" if estimate.p_value < 0.001 else f"p = {estimate.p_value:.3f}"
-    return (
-        f"Its held-out AUC is {estimate.auc:.2f} (95% interval {estimate.low:.2f} to {estimate.high:.2f}; "
-        f"chance is 0.50, one-sided {p})."
-    )
 
 
 def cautions(evaluation: Evaluation, samples: Samples, about_selection: list[str]) -> list[str]:
     table = evaluation.table
     found = []
     if not evaluation.estimate.beats_chance:
-        found.append(
-            "Do not rely on this model or its predictors. Records from more places, or predictors closer to the "
-            "species' needs, may help."
-        )
+        found.append("Records from more places, or predictors closer to the species' needs, may give a better answer.")
     if samples.presences < defaults.FEW_PRESENCES:
         found.append(f"It rests on only {count(samples.presences, 'presence')}; a few more could change it a lot.")
     if table["auc"].max() - table["auc"].min() > 0.2:
