@@ -71,7 +71,7 @@ def giveaways(_):
         for case in leaks:
             tally(case, [found[case]] if case in found else [])
     for habitat in HABITATS:
-        for seed, presences in enumerate((15, 50, 120, 300) * 5, 100):
+        for seed, presences in enumerate((15, 50, 120, 300) * 10, 200):
             tally(f"specialist: {habitat}", list(find_giveaways(specialist(habitat, presences, seed)).values()))
     for case, counts in outcomes.items():
         print(f"{case}: {dict(counts)}")

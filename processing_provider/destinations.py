@@ -178,7 +178,7 @@ class Destinations:
                 with suppress(OSError):
                     sidecar.unlink()
         paths = [
-            *map(self.results.get, self._scratch),
+            *(self.results[name] for name in self._scratch),
             *self._styles,
             *(path for paths in self._members.values() for path in paths),
         ]

@@ -120,8 +120,9 @@ class _State:
         layer.exportNamedStyle(self._style)
         provider = layer.dataProvider() if layer.isValid() else None
         self._crs = layer.crs() if provider is not None and layer.crs() != provider.crs() else None
-        is_raster = provider is not None and layer.type() == QgsMapLayerType.RasterLayer
-        self._nodata = [provider.userNoDataValues(band + 1) for band in range(layer.bandCount() if is_raster else 0)]
+        self._nodata = []
+        if provider is not None and layer.type() == QgsMapLayerType.RasterLayer:
+            self._nodata = [provider.userNoDataValues(band + 1) for band in range(layer.bandCount())]
         self._shape = _shape(layer)
 
     def restore(self, layer: Any) -> None:

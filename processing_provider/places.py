@@ -72,8 +72,13 @@ def input_places(uris: Sequence[str], rasters: Mapping[str, Sequence[RasterSourc
     """Yield every file and table that the inputs read, such as the members of a virtual layer."""
     for source in (source for sources in rasters.values() for source in sources):
         yield from (Place(Path(file)) for file, _ in members(source.path))
-    for place in filter(None, map(place_of, uris)):
-        tables = Database(place.path).tables_behind(place.table) if place.table else [""]
+    for uri in uris:
+        if (place := place_of(uri)) is None:
+            continue
+        tables, database = {""}, Database(place.path)
+        if place.table:
+            tables = database.tables_behind(place.table)
+            tables |= set() if "|" in uri else database.tables_behind(database.first_with_rows())
         yield from (Place(place.path, table) for table in tables)
         yield from map(Place, sidecars(place.path))
         if place.path.suffix.lower() == ".vrt":

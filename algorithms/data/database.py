@@ -41,6 +41,12 @@ class Database:
         with self._errors():
             return _layers(self._open(gdal.OF_RASTER))
 
+    def first_with_rows(self) -> str:
+        """Return the table that Redstart's own reader takes from the file, or nothing."""
+        with self._errors():
+            file = self._open(gdal.OF_RASTER)
+            return next((name for name in _layers(file) if file.GetLayerByName(name).GetFeatureCount()), "")
+
     def tables_behind(self, table: str) -> set[str]:
         """Return the table's name and, if it is a view, every word of its definition, all in lower case."""
         with self._errors():

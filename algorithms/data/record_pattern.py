@@ -22,7 +22,7 @@ from .samples import Samples
 _PROBES, _LEAST_PROBES, _DISTANCES, _HALVES = 1000, 100, 5_000_000, 6
 # Kernel widths as shares of the area's width.
 _WIDTHS = 2 ** -np.arange(3, 10, 0.5)
-# These were set on the development species of the `giveaways` benchmark, and on other draws of its specialists.
+# Limits of the misfit, chosen on the development species. The `giveaways` benchmark tests them on the others.
 _WORTH_TESTING, _CLOSE, _EXACT, _LEAST_FALL = 0.25, 0.1, 0.001, 0.02
 
 _Misfit = Callable[[np.ndarray, np.ndarray], float]
@@ -68,21 +68,25 @@ class RecordPattern:
         if whole < half / 4 and within < min(_CLOSE, half_within / 2):
             return Likeness.SAME
         # A density is matched in its values too. For a real habitat, the residual variance only halves.
-        residual, half_residual = self._best_fit(values, self._zeros, _residual)
+        # Distances are not tried: far from the records, the distance to their habitat is much the same.
+        residual, half_residual = self._best_fit(values, self._zeros, _residual, distances=False)
         return Likeness.SAME if residual < min(_CLOSE, half_residual / 4) else Likeness.CLOSE
 
-    def _best_fit(self, values: np.ndarray, rows: np.ndarray, misfit: _Misfit) -> tuple[float, float]:
+    def _best_fit(
+        self, values: np.ndarray, rows: np.ndarray, misfit: _Misfit, distances: bool = True
+    ) -> tuple[float, float]:
         """Return the least misfit of any surface at these rows, and that surface's mean misfit with half."""
         rows = rows[: self._probes]
-        best = min(self._surfaces(rows), key=lambda surfaces: misfit(values[rows], surfaces[0]))
+        best = min(self._surfaces(rows, distances), key=lambda surfaces: misfit(values[rows], surfaces[0]))
         whole, *halves = (misfit(values[rows], surface) for surface in best)
         return whole, float(np.mean(halves))
 
-    def _surfaces(self, rows: np.ndarray) -> Iterator[np.ndarray]:
+    def _surfaces(self, rows: np.ndarray, distances: bool) -> Iterator[np.ndarray]:
         """Yield each kind of surface at these rows, made from all the records and then from each half."""
         for xy in self._positions:
             probes, records = xy[rows], xy[self._present]
-            yield -np.array([KDTree(records[chosen]).query(probes)[0] for chosen in self._sets])
+            if distances:
+                yield -np.array([KDTree(records[chosen]).query(probes)[0] for chosen in self._sets])
             squares = cdist(records, probes, "sqeuclidean").astype(np.float32)
             for width in np.ptp(xy, axis=0).max() * _WIDTHS:
                 checkpoint()

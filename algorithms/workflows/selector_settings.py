@@ -52,7 +52,9 @@ def from_settings(data: Any) -> Any:
         return data
     if "table" in data:
         return pd.DataFrame(**data["table"])
-    settings = {key: from_settings(value) for key, value in dict(data.get("mapping", data.get("settings"))).items()}
+    settings = {
+        key: from_settings(value) for key, value in dict(data["mapping" if "mapping" in data else "settings"]).items()
+    }
     if "mapping" in data:
         return settings
     if "learner" in data:

@@ -13,6 +13,7 @@ from driving import until
 from osgeo import gdal, ogr
 from outcomes import refusal, snapshot
 from qgis import core
+from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor
 from support import Feedback, cells, raster, rows_of
@@ -127,6 +128,40 @@ def test_a_loaded_table_shows_the_new_result(project, like_windows, tmp_path, ro
     assert layer.extent().xMaximum() == pytest.approx(10.123 + 29 / 7)
 
 
+def test_layers_that_the_canvas_is_drawing_are_replaced(run, project, like_windows, tmp_path, monkeypatch):
+    monkeypatch.setattr(outputs, "_PAUSES", 600)
+    source = raster(tmp_path / "in.tif", np.arange(100.0).reshape(10, 10) / 100, (10, 50))
+
+    def write(threshold, count):
+        run("binarymap", SUITABILITY=source, THRESHOLD=threshold, BINARY=tmp_path / "out.tif")
+        canvas.refreshAllLayers()
+        until(lambda: canvas.isDrawing() or not canvas.layers() or drawn)
+        run("importoccurrences", INPUT=points_file(tmp_path / "a.csv", count), OUTPUT=tmp_path / "out.shp")
+
+    canvas, drawn = QgsMapCanvas(), []
+    write(0.9, 9)
+    grid, dots = core.QgsRasterLayer(str(tmp_path / "out.tif")), core.QgsVectorLayer(str(tmp_path / "out.shp"))
+    dots.setSubsetString("longitude < 12")
+    canvas.setLayers(project.addMapLayers([dots, grid]))
+    canvas.mapCanvasRefreshed.connect(lambda: drawn.append(True))
+    canvas.setExtent(grid.extent())
+    canvas.refresh()
+    until(lambda: canvas.isDrawing() or drawn)
+    write(0.3, 30)
+    canvas.waitWhileRendering()
+    assert grid.dataProvider().bandStatistics(1).sum == 70 and len(rows_of(dots)) == 14
+    canvas.setLayers([])
+
+
+def test_a_loaded_text_layer_shows_the_new_result(run, project, like_windows, tmp_path):
+    target = tmp_path / "out.csv"
+    run("importoccurrences", INPUT=points_file(tmp_path / "a.csv", 9), OUTPUT=target)
+    address = f"{target.as_uri()}?xField=longitude&yField=latitude&crs=EPSG:4326"
+    layer = project.addMapLayer(core.QgsVectorLayer(address, "Mine", "delimitedtext"))
+    run("importoccurrences", INPUT=points_file(tmp_path / "a.csv", 30), OUTPUT=target)
+    assert layer.isSpatial() and len(rows_of(layer)) == 30
+
+
 @pytest.mark.parametrize("late", [False, True])
 def test_a_failed_run_leaves_the_layer_as_it_was(run, project, like_windows, tmp_path, monkeypatch, late):
     source = raster(tmp_path / "in.tif", np.arange(100.0).reshape(10, 10) / 100)
@@ -237,6 +272,11 @@ def test_a_table_that_an_input_reads_is_never_replaced(run, package, tmp_path):
         run, "cleanoccurrences", OCCURRENCES=package, OUTPUT=f"{tmp_path}/x.shp|layername=new"
     )
     assert snapshot(tmp_path) == before
+
+
+def test_the_table_that_an_import_reads_is_never_replaced(run, package):
+    ogr.Open(package, 1).ExecuteSQL("DELETE FROM one")
+    assert "also an input" in refusal(run, "importoccurrences", INPUT=package, OUTPUT=f"{package}|layername=two")
 
 
 def test_a_geopackage_is_as_it_was_when_a_later_file_fails(run, small, package, tmp_path, monkeypatch):
