@@ -9,6 +9,7 @@ import batches
 import derived
 import elimination
 import filters
+import giveaways
 import honesty
 import projection
 import recommendation
@@ -18,6 +19,7 @@ from common import NoData
 
 JOBS = [speed.fit, speed.maps, speed.sampling, speed.memory, speed.interfaces, speed.cancelling, speed.importing]
 JOBS += [honesty.white_noise, honesty.smooth_noise, honesty.drivers]
+JOBS += [giveaways.giveaways]
 JOBS += [filters.relief, filters.grid, filters.large_grid, filters.grid_noise]
 JOBS += [elimination.sdmtune, elimination.procedures]
 JOBS += [accuracy.nceas, accuracy.members, accuracy.recovery, accuracy.calibration]

@@ -33,7 +33,11 @@ def max_predictors() -> Any:
 
 
 def keep() -> Any:
-    return declare.text("KEEP", "Predictors to always keep", "Names separated by semicolons.")
+    return declare.text(
+        "KEEP",
+        "Predictors to always keep",
+        "Names separated by semicolons. They stay even if they seem to give the response away.",
+    )
 
 
 def expert() -> Any:
