@@ -44,7 +44,7 @@ class SelectPredictors(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.assessment.crossvalidation import Procedure
+        from ...algorithms.evaluation.crossvalidation import Procedure
         from ...algorithms.reports.documents import selection_report
         from ...algorithms.workflows.modelling import choices_table, select_and_score
         from .. import readers
