@@ -17,7 +17,7 @@ from ..algorithms.data.bands import RasterSource
 from ..algorithms.data.geodesy import WGS84, box_in_degrees
 from ..algorithms.data.missing_crs import Clue, clue_from_points, clues_from_model, with_crs
 from ..algorithms.errors import InputError
-from ..algorithms.monitor import quietly
+from ..algorithms.monitor import quietly, stage
 from ..algorithms.outputs import Outputs
 from ..algorithms.redaction import layer_name, without_credentials
 from ..algorithms.tasks import serial_blas, workers
@@ -148,7 +148,9 @@ class Job:
         return [self._with_crs[source] for source in self._rasters.get(name, [])]
 
     def features(self, name: str, points_only: bool = False) -> Features:
-        return self._tables[name].read(points_only, record_fields.chosen(self) if name == "OCCURRENCES" else None)
+        # Reading a file reports progress, which would otherwise fill the bar before the work starts.
+        with stage(0, 0):
+            return self._tables[name].read(points_only, record_fields.chosen(self) if name == "OCCURRENCES" else None)
 
     def polygons(self, name: str) -> Polygons | None:
         """Without those that are marked as gaps."""
