@@ -20,6 +20,8 @@ from .base import Arrays
 _PATHS_AT_ONCE = 2**15
 # Setting aside the paths that have ended costs about as much as a step.
 _STEPS_BETWEEN_CHECKS = 4
+# Runs of this many rows are traversed as one. That pays for many rows and trees, while few runs span two leaves.
+_RUN, _LEAST_ROWS_FOR_RUNS, _LEAST_TREES_FOR_RUNS, _MOST_PARTED = 8, 4096, 20, 0.45
 
 
 def traversal(arrays: Arrays, features: int) -> NumpyTraversal | SklearnTraversal:
@@ -91,7 +93,33 @@ class SklearnTraversal:
 
     def leaves(self, inputs: np.ndarray) -> Iterator[np.ndarray]:
         """Yield, for each tree, the node at which each row of the float32 `inputs` ends."""
-        return (tree.apply(inputs) for tree in self._trees)
+        trees = iter(self._trees)
+        if len(inputs) >= _LEAST_ROWS_FOR_RUNS and len(self._trees) >= _LEAST_TREES_FOR_RUNS:
+            yield from _leaves_by_runs(trees, inputs)
+        for tree in trees:
+            yield tree.apply(inputs)
+
+
+def _leaves_by_runs(trees: Iterator[Any], inputs: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield the leaves of the next trees, for as long as most runs of neighbouring rows share a leaf.
+
+    They do on smooth rasters. A leaf is a box, so it holds a whole run if it holds the run's lowest and highest values.
+    """
+    filled = np.pad(inputs, ((0, -len(inputs) % _RUN), (0, 0)), "edge")
+    runs = np.ascontiguousarray(filled).reshape(-1, _RUN, inputs.shape[1])
+    members = runs.transpose(1, 0, 2).copy()
+    # NaN always goes right, so it counts as the highest value.
+    corners = np.stack([np.fmin.reduce(members), members.max(axis=0)], axis=1).reshape(-1, inputs.shape[1])
+    shares = []
+    for tree in trees:
+        low, high = tree.apply(corners).reshape(-1, 2).T
+        parted = np.flatnonzero(low != high)
+        leaves = low.repeat(_RUN).reshape(-1, _RUN)
+        leaves[parted] = tree.apply(runs.take(parted, axis=0).reshape(-1, inputs.shape[1])).reshape(-1, _RUN)
+        yield leaves.ravel()[: len(inputs)]
+        shares.append(len(parted) / len(runs))
+        if sum(shares) > _MOST_PARTED * len(shares):
+            return
 
 
 @cache

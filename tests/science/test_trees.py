@@ -45,6 +45,16 @@ def test_both_traversals_take_no_rows_any_memory_order_and_extreme_values():
         np.testing.assert_array_equal(slow, fast)
 
 
+@given(st.integers(0, 10**6), st.sampled_from([1e-4, 0.01, 1]), st.integers(4096, 4110))
+def test_runs_of_similar_rows_reach_the_same_leaves_as_single_rows(seed, roughness, rows):
+    rng, arrays = np.random.default_rng(seed), grown(seed, 3, 1)[1]
+    arrays = {key: np.tile(part, 6) for key, part in arrays.items()}
+    inputs = (2 * np.sin(rng.normal(0, roughness, (3, rows)).cumsum(axis=1))).astype(np.float32).T
+    inputs[rng.random(inputs.shape) < 0.01] = np.nan
+    fast, slow = (list(way.leaves(inputs)) for way in (SklearnTraversal(arrays, 3), NumpyTraversal(arrays)))
+    np.testing.assert_array_equal(fast, slow)
+
+
 def another_argument(make, arguments, state):
     return make, arguments[:-1], state
 
