@@ -53,6 +53,11 @@ class Result:
         )
 
     @property
+    def area(self) -> float:
+        """The likely range, in km²."""
+        return self.details.range.km2
+
+    @property
     def skill(self) -> str:
         """Whether the map predicts: "useful", "unclear" or "none"."""
         return self.details.assessment.verdict.skill
@@ -84,6 +89,7 @@ def model_species(
     selection: str = "forward",
     max_predictors: int | None = None,
     background: BackgroundSettings | None = None,
+    map_area: str = "auto",
     sensitive: bool = False,
     seed: int = defaults.SEED,
     threads: int = 0,
@@ -93,7 +99,7 @@ def model_species(
     `records` is a file that “Import occurrences” reads, or a frame with longitude and latitude columns; `crs`
     is for coordinates other than degrees. `rasters` is a list of files, one file, or a folder of GeoTIFFs.
     The four `_field` arguments name the records' columns where they are not found, or are found wrongly.
-    `folder` gets suitability.tif, report.html and model.redstart: all three or, on failure, none.
+    `folder` gets suitability.tif, binary.tif, range.tif, report.html and model.redstart. A failure writes none.
 
     Input that cannot be used raises `InputError`. Notes and warnings go to the logger "redstart".
     """
@@ -104,16 +110,17 @@ def model_species(
     selector = make_selector(selection, max_predictors=max_predictors, learner=chosen, seed=seed)
     background = background or BackgroundSettings()
     settings = workflow.SpeciesSettings(
-        Procedure(selector, chosen), background, species=species, seed=seed, sensitive=sensitive
+        Procedure(selector, chosen), background, species=species, map_area=map_area, seed=seed, sensitive=sensitive
     )
-    paths = [folder / name for name in ("suitability.tif", "report.html", "model.redstart")]
+    paths = [folder / name for name in ("suitability.tif", "report.html", "model.redstart", "binary.tif", "range.tif")]
     monitor = Monitor(info=_log.info, warning=_log.warning, status=_log.info)
     with monitored(monitor), Outputs(files) as outputs, serial_blas(), workers(threads):
-        map_path, report_path, model_path = map(outputs.stage, paths)
+        map_path, report_path, model_path, *others = map(outputs.stage, paths)
+        maps = workflow.MapPaths(map_path, *others)
         table = _table(records, crs and crs_from_text(crs), Fields(x_field, y_field, presence_field, species_field))
         sources = with_crs(list(map(RasterSource, files)), [clue_from_points(table)])
         stack = RasterStack.open(sources, categorical.split(";") if isinstance(categorical, str) else categorical)
-        result = workflow.model_species(table, stack, map_path, settings)
+        result = workflow.model_species(table, stack, maps, settings)
         shown = {
             "Predictors": ", ".join(stack.names),
             "Categorical predictors": ", ".join(stack.categorical),
@@ -123,7 +130,7 @@ def model_species(
             "Background points": background.points,
             "Random seed": seed,
         }
-        species_report(report_path, result, map_path, {key: str(value) for key, value in shown.items() if value != ""})
+        species_report(report_path, result, maps, {key: str(value) for key, value in shown.items() if value != ""})
         save_model(result.model, model_path)
     selected = list(result.selector.selected_)
     return Result(paths[0], paths[1], paths[2], selected, result.evaluation.estimate.auc, monitor.warnings, result)

@@ -66,11 +66,22 @@ BACKGROUND_METHODS = ("auto", "buffer", "polygon", "extent", "nearby", "ring", "
 FOLD_METHODS = ("blocks", "random")
 CORRELATION_METHODS = ("spearman", "pearson", "vif")
 MAXENT_SCALES = ("cloglog", "logistic", "raw")
-THRESHOLD_RULES = {
-    "max_sensitivity_specificity": "the threshold that maximises sensitivity + specificity",
-    "minimum_presence": "the lowest suitability at a presence",
-    "tenth_percentile": "the 10th percentile of suitability at the presences",
+HELD_OUT_RULES = {
+    "max_sensitivity_specificity": "the threshold that maximises sensitivity + specificity on held-out folds",
+    "minimum_presence": "the lowest suitability at a held-out presence",
+    "tenth_percentile": "the 10th percentile of suitability at the held-out presences",
 }
+THRESHOLD_RULES = {
+    "training_balance": "the threshold that maximises smoothed sensitivity + specificity on the training rows",
+    "training_max_sensitivity_specificity": "the threshold that maximises training sensitivity + specificity",
+    "training_equal_sensitivity_specificity": "the threshold at which training sensitivity equals specificity",
+    "training_minimum_presence": "the lowest suitability at a training presence",
+    "training_tenth_percentile": "the 10th percentile of suitability at the training presences",
+    **HELD_OUT_RULES,
+}
+# On virtual species it finds the range about as well as the best rule, and it changes least with the seed.
+THRESHOLD_RULE = "training_balance"
+MAP_AREAS = ("auto", "surroundings", "whole")
 EXTRA_MAPS = ("mess", "clamping", "applicability", "spread", "limiting")
 ZEROS = ("background", "absences")
 
@@ -85,7 +96,7 @@ MIN_ABSENCES = 20
 # Absences that are fewer than this share of the presences are no survey.
 SURVEY_ABSENCE_SHARE = 0.25
 
-# The main job maps whole rasters up to this size, and only the study area of larger ones.
+# The main job maps a region's rasters whole up to this size. Beyond it, it maps the study area's surroundings.
 WHOLE_MAP_CELLS = 25_000_000
 
 # Limits, each well above what a study brings. A global 30″ grid has 0.9 billion cells.

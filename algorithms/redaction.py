@@ -8,11 +8,11 @@ from urllib.parse import unquote
 
 MASK = "***"
 
-_SECRET_KEY = (
+_MASKED_NAME = (
     r"(?:pass(?:word|wd|phrase)|pwd|token|secret|(?:api|access|account|secret)[_-]?key(?:_id)?|signature"
     r"|(?:credential:|http-header:|header\.)[\w-]+)\s*=\s*"
 )
-_SECRET_VALUE = "|".join(
+_MASKED_VALUE = "|".join(
     (
         r"'(?:\\.|[^'\\])*'?",
         r'"(?:\\.|[^"\\])*"?',
@@ -24,7 +24,7 @@ _SECRET_VALUE = "|".join(
         r"(?:(?:Bearer|Basic) )?(?:(?![;,&|][\w:.-]+=)\S)+",
     )
 )
-_SETTING = re.compile(f"({_SECRET_KEY})(?=('?))(?:{_SECRET_VALUE})", re.IGNORECASE)
+_SETTING = re.compile(f"({_MASKED_NAME})(?=('?))(?:{_MASKED_VALUE})", re.IGNORECASE)
 # A password may hold a bare @ or /. A port followed by a path is none.
 _LOGIN = re.compile(r"(?<=://)(?:[^\s/?]*|[^\s/:?]+:(?!\d+/|[/\\])[^\s@]*)@")
 _DATABASE_LOGIN = re.compile(r"\b((?:OCI|ODBC|geor(?:aster)?):)[^\s/,]+[/,][^\s@,]+", re.IGNORECASE)
@@ -42,11 +42,7 @@ _FOLDERS = re.compile(
 
 
 def without_credentials(text: str) -> str:
-    """Return the text with passwords, tokens and the addresses of clusters masked.
-
-    >>> without_credentials("dbname=birds password='a b' https://me:pw@host/a.tif?sig=123")
-    "dbname=birds password='***' https://***@host/a.tif?sig=***"
-    """
+    """Return the text with passwords, tokens and the addresses of clusters masked."""
     if "=" not in text and ":" not in text:
         return text
     text = _LOGIN.sub(f"{MASK}@", _ENCODED_URL.sub(MASK, text))

@@ -22,6 +22,16 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def km2(area: float) -> str:
+    """Return an area to three digits, such as '1,250,000 km²' or '0.42 km²'."""
+    return f"{rounded(area)} km²"
+
+
+def rounded(value: float) -> str:
+    """Return a number to three digits, with commas between thousands."""
+    return f"{float(f'{value:.3g}'):,.10g}"
+
+
 def listing(names: Iterable[object], most: int = 25, quote: bool = False) -> str:
     """'a, b and c', cut short after `most` names."""
     items = [f"“{name}”" if quote else str(name) for name in names]

@@ -67,12 +67,15 @@ def text(
     )
 
 
-def choice(name: str, label: str, help: str, words: Iterable[str], default: str | list[str] = "") -> Any:
+def choice(
+    name: str, label: str, help: str, words: Iterable[str], default: str | list[str] = "", optional: bool = False
+) -> Any:
     """The first word is the default. A list as the default allows several."""
     options = list(words)
     several = isinstance(default, list)
     first = (default or None) if several else default or options[0]
-    return _helped(core.QgsProcessingParameterEnum(name, label, options, several, first, default == [], True), help)
+    optional |= default == []
+    return _helped(core.QgsProcessingParameterEnum(name, label, options, several, first, optional, True), help)
 
 
 def flag(name: str, label: str, help: str, default: bool) -> Any:
@@ -117,6 +120,11 @@ def table_output(name: str, label: str, help: str, points: bool = True, optional
 def raster_output(name: str, label: str, help: str, optional: bool = False) -> Any:
     default = None if optional else _TEMPORARY
     return _helped(core.QgsProcessingParameterRasterDestination(name, label, default, optional, not optional), help)
+
+
+def extra_raster(name: str, label: str, help: str) -> Any:
+    """Return an output that is made unless the user skips it."""
+    return _helped(core.QgsProcessingParameterRasterDestination(name, label, _TEMPORARY, True, True), help)
 
 
 def file_output(name: str, label: str, help: str, kinds: str = _MODEL_FILES, optional: bool = False) -> Any:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,7 @@ from ..algorithms.data.geopackage import plain_table_name, write_points
 from ..algorithms.data.geotiff import check_geotiff_name
 from ..algorithms.data.table import Table
 from ..algorithms.errors import InputError
+from ..algorithms.mapping.legends import Legend
 from ..algorithms.mapping.mapset import Maps
 from ..algorithms.monitor import Monitor, checkpoint, monitored
 from ..algorithms.outputs import Outputs, Place, WriteError, check_folder
@@ -48,6 +49,7 @@ class Destinations:
         self._scratch: dict[str, Path] = {}
         self._members: dict[str, list[str]] = {}
         self._for_databases: dict[str, Rows] = {}
+        self._zoom_to = ""
         self._to_load: list[tuple[str, Any]] = []
         self._styles: dict[str, Callable[[Any], None]] = {}
         for definition in algorithm.destinationParameterDefinitions():
@@ -138,6 +140,20 @@ class Destinations:
             details.forceName = bool(label or value.destinationName)
             self._to_load.append((self.results[name], details))
 
+    def show_suitability(
+        self,
+        label: str,
+        style: Callable[[Any], None],
+        over: Mapping[str, Legend],
+        under: Mapping[str, Legend] | None = None,
+    ) -> None:
+        """Load the suitability map and zoom to it, with the wanted outputs that lie `over` and `under` it."""
+        self._zoom_to, first, legends = self.results["SUITABILITY"], len(self._to_load), {**over, **(under or {})}
+        for name in filter(self.wanted, [*over, "SUITABILITY", *(under or ())]):
+            self.show(name, *((legends[name].title, style_of(legends[name])) if name in legends else (label, style)))
+        for place, (_, details) in enumerate(self._to_load[first:]):
+            details.layerSortKey = -place
+
     def show_rasters(self, name: str, paths: Iterable[str], group: str) -> None:
         """Processing loads a list of layers only when told of each."""
         for path in paths:
@@ -190,7 +206,9 @@ class Destinations:
                 continue
             context.addLayerToLoadOnCompletion(path, details)
             if path in self._styles:
-                context.layerToLoadOnCompletionDetails(path).setPostProcessor(style_on_load(self._styles[path]))
+                context.layerToLoadOnCompletionDetails(path).setPostProcessor(
+                    style_on_load(self._styles[path], path == self._zoom_to)
+                )
 
     def _stage_sink(self, name: str, target: str, table: str) -> None:
         self.results[name] = target

@@ -24,7 +24,8 @@ from ..algorithms.learners import make_learner
 from ..algorithms.learners.base import Learner
 from ..algorithms.learners.model import Model
 from ..algorithms.learners.modelfile import load_model
-from ..algorithms.learners.scales import on_scale, set_scale
+from ..algorithms.learners.predictors import encoded
+from ..algorithms.learners.scales import on_scale, set_scale, without_clamping
 from ..algorithms.mapping.prediction import MapSummary, map_window, stack_for
 from ..algorithms.mapping.units import check_units
 from ..algorithms.monitor import note, quietly
@@ -36,6 +37,7 @@ from ..algorithms.workflows.companions import landscape_of, other_rows, rows_for
 from ..algorithms.workflows.modelling import Assessment
 from ..algorithms.workflows.reduction import for_inputs, transform_source
 from ..algorithms.workflows.species import SpeciesSettings
+from ..algorithms.workflows.training import with_wider_area
 from .job import Job
 
 
@@ -55,6 +57,14 @@ def samples(job: Job, table: Table | None = None) -> Samples:
     # Without a list of predictors to keep, naming the fields is the way to insist on one.
     insisted = job.names("KEEP" if job.has("KEEP") else "FIELDS")
     return without_giveaways(found, [name for name in found.names if find_name(name, map(str.strip, insisted))])
+
+
+def with_wider(job: Job, found: Samples) -> Samples:
+    """Return the samples with cells of the run's wider rasters, if it has any."""
+    if not job.rasters("PREDICTORS"):
+        return found
+    stack = stack_for(encoded(found.X)[0], open_bands(job.rasters("PREDICTORS")), "The samples table")
+    return with_wider_area(found, learner(job), stack)
 
 
 def folded_samples(job: Job, table: Table | None = None) -> Samples:
@@ -85,6 +95,7 @@ def species_settings(job: Job, predictors: RasterStack) -> SpeciesSettings:
         background(job, "BACKGROUND"),
         folds(job),
         extent=job.extent("EXTENT", predictors.grid.crs),
+        map_area=job.word("MAP_AREA"),
         seed=job.integer("SEED"),
         resamples=job.integer("RESAMPLES"),
         sensitive=job.flag("SENSITIVE"),
@@ -152,6 +163,8 @@ def learner(job: Job) -> Learner:
         trees=job.integer("TREES"),
         seed=job.integer("SEED"),
     )
+    if job.has("CLAMP") and not job.flag("CLAMP"):
+        without_clamping(chosen)
     scaled = job.has("SCALE") and (chosen.word == "maxent" or job.changed("SCALE"))
     return set_scale(chosen, job.word("SCALE")) if scaled else chosen
 
@@ -160,6 +173,8 @@ def model(job: Job, names: Sequence[str], transform: str) -> Model:
     """For inputs of these names, which may be components from the raster `transform`."""
     loaded = for_inputs(load_model(job.text("MODEL")), names, transform)
     announce(loaded.verdict)
+    if job.has("CLAMP") and not job.flag("CLAMP"):
+        without_clamping(loaded.core)
     if job.has("SCALE") and job.word("SCALE") != "model":
         return on_scale(loaded, job.word("SCALE"))
     return loaded

@@ -171,7 +171,7 @@ def folds(method_name: str = "FOLD_METHOD", count: int = defaults.FOLDS) -> list
         declare.number(
             "BLOCK_SIZE",
             "Block size, in km",
-            "If not set: twice the reach of the predictors' autocorrelation, or the most the records' spread allows.",
+            "If not set: twice the reach of the predictors' autocorrelation, or the most that the study area allows.",
             None,
             0,
         ),
@@ -222,7 +222,7 @@ def model() -> Any:
 
 
 def model_input() -> list[Any]:
-    return [model(), *declare.advanced(scale(("model", *defaults.MAXENT_SCALES)))]
+    return [model(), *declare.advanced(scale(("model", *defaults.MAXENT_SCALES)), clamp())]
 
 
 def check_units() -> Any:
@@ -265,7 +265,43 @@ def scheduler() -> Any:
 
 
 def map_extent() -> Any:
-    return declare.extent("EXTENT", "Extent of the map", "If not set, the area that all the rasters share.")
+    return declare.extent("EXTENT", "Extent of the map", "It takes the place of the default area.")
+
+
+def map_area() -> Any:
+    return declare.choice(
+        "MAP_AREA",
+        "Area of the map",
+        "surroundings: the study area and what lies around it. whole: all that the rasters share. auto: whole for "
+        "rasters of a region, and surroundings for those that reach far beyond, such as the world's.",
+        defaults.MAP_AREAS,
+        optional=True,
+    )
+
+
+def clamp() -> Any:
+    return declare.flag(
+        "CLAMP",
+        "MaxEnt: clamp predictors",
+        "For the maxent learner alone. Holds them within their training range.",
+        True,
+    )
+
+
+def wider_rasters() -> Any:
+    return declare.rasters(
+        "PREDICTORS",
+        "Rasters of a wider area",
+        "If they reach far beyond the samples, the ensemble uses them to rule out other environments, as "
+        "“Model a species” does.",
+        True,
+    )
+
+
+def no_analogue() -> Any:
+    return declare.extra_raster(
+        "NO_ANALOGUE", "No analogue", "1 where a predictor is outside its training range. It is drawn over the map."
+    )
 
 
 def suitability() -> Any:

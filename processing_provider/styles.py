@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
+import qgis.utils
 from qgis.core import (
     QgsColorRampShader,
+    QgsCsException,
     QgsGradientColorRamp,
     QgsGradientStop,
     QgsPalettedRasterRenderer,
@@ -36,6 +39,7 @@ def style_of(legend: Legend) -> Style:
             QgsPalettedRasterRenderer.Class(at, QColor(colour), label) for at, (label, colour) in listed if label
         ]
         layer.setRenderer(QgsPalettedRasterRenderer(layer.dataProvider(), 1, classes))
+        layer.renderer().setOpacity(legend.opacity)
 
     return apply
 
@@ -89,20 +93,32 @@ def _top_colour(renderer: Any) -> str:
     return "".join(colour.name() for _, colour in renderer.legendSymbologyItems()[-1:])
 
 
+def zoom_to(canvas: Any, layer: Any) -> None:
+    with suppress(QgsCsException):
+        extent = canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent())
+        if extent.isFinite() and not extent.isEmpty():
+            extent.scale(1.08)
+            canvas.setExtent(extent)
+            canvas.refresh()
+
+
 class _Styler(QgsProcessingLayerPostProcessorInterface):
-    def __init__(self, style: Style) -> None:
+    def __init__(self, style: Style, zoom: bool) -> None:
         super().__init__()
-        self._style = style
+        self._style, self._zoom = style, zoom
 
     def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
         self._style(layer)
         layer.triggerRepaint()
+        if self._zoom and qgis.utils.iface is not None:
+            zoom_to(qgis.utils.iface.mapCanvas(), layer)
 
 
 # Without a reference from Python, a post-processor is collected before QGIS calls it.
 _stylers: list[_Styler] = []
 
 
-def style_on_load(style: Style) -> QgsProcessingLayerPostProcessorInterface:
-    _stylers.append(_Styler(style))
+def style_on_load(style: Style, zoom: bool = False) -> QgsProcessingLayerPostProcessorInterface:
+    """Return what styles a layer once Processing has loaded it and, with `zoom`, brings it into view."""
+    _stylers.append(_Styler(style, zoom))
     return _stylers[-1]

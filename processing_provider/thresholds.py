@@ -14,6 +14,7 @@ from . import declare
 if TYPE_CHECKING:
     from ..algorithms.data.sources import RasterSource
     from ..algorithms.learners.model import Model
+    from ..algorithms.mapping.change import CutMap
     from .job import Job
 
 
@@ -22,9 +23,9 @@ def parameters() -> list[Any]:
         declare.choice(
             "RULE",
             "Threshold rule",
-            "Applied to the model's held-out predictions. The last two take the lowest suitability at a presence, "
-            "and the one that leaves out a tenth of the presences.",
-            defaults.THRESHOLD_RULES,
+            "auto: the model's own, which is training_balance, a steadier form of the highest sensitivity + "
+            "specificity. Rules that start with “training” use the training rows, and the others held-out predictions.",
+            ("auto", *defaults.THRESHOLD_RULES),
         ),
         declare.number(
             "THRESHOLD", "Threshold", "A cell at or over it is suitable. It replaces the rule.", None, -1e9, 1e9
@@ -54,37 +55,58 @@ def verdict_of(job: Job, maps: Sequence[RasterSource]) -> Verdict | None:
     return verdict
 
 
-def read(job: Job, model: Model | None = None) -> tuple[float, str]:
-    """Return the threshold, also in words, for the run's SUITABILITY map or, without one, for the model."""
-    values, words = for_maps(job, job.rasters("SUITABILITY"), model)
-    return values[0], words
+def for_model(job: Job, model: Model) -> tuple[float, list[float], str]:
+    """Return the threshold of a model and those of its fold models, and the first in words."""
+    from ..algorithms.evaluation.thresholds import rule_for, threshold_of
+
+    if job.given("THRESHOLD"):
+        value = job.number("THRESHOLD")
+        return value, [value] * len(model.fold_models), _in_words(value, "")
+    rule = rule_for(model.thresholds, job.word("RULE"))
+    value = threshold_of(model, rule)
+    return value, [thresholds[rule] for thresholds in model.fold_thresholds], _in_words(value, rule)
 
 
-def for_maps(job: Job, maps: Sequence[RasterSource], model: Model | None = None) -> tuple[list[float], str]:
-    """Return each map's threshold on its own scale, and the first in words. Without maps, return the model's."""
-    from ..algorithms.evaluation.thresholds import threshold_of
+def for_maps(job: Job, maps: Sequence[RasterSource], model: Model | None = None) -> tuple[list[CutMap], str]:
+    """Return each map with its threshold on its own scale, and the first threshold in words."""
+    from ..algorithms.evaluation.thresholds import rule_for, threshold_of
     from ..algorithms.learners.modelfile import load_model
+    from ..algorithms.mapping.change import CutMap
     from ..algorithms.mapping.map_tag import MapTag, read_tag, thresholds_for
 
     tags = [(source.label, read_tag(source)) for source in maps]
-    origin, rule, given = next((tag for _, tag in tags if tag), None), job.word("RULE"), job.given("THRESHOLD")
+    origin, given = next((tag for _, tag in tags if tag), None), job.given("THRESHOLD")
+    if job.given("MODEL") and not given:
+        model = model or load_model(job.text("MODEL"))
+        origin = MapTag.of(model)
+    rule = "" if given else rule_for(origin.thresholds if origin else (), job.word("RULE"))
     if given:
         value = job.number("THRESHOLD")
-    elif job.given("MODEL"):
-        model = model or load_model(job.text("MODEL"))
-        origin, value = MapTag.of(model), threshold_of(model, rule)
+    elif model is not None:
+        value = threshold_of(model, rule)
     elif origin and rule in origin.thresholds and all(tag for _, tag in tags):
         value = origin.thresholds[rule]
     else:
         raise InputError("There is no threshold. Give the model that made the map, or a value.")
-    values = thresholds_for(tags, value, origin, of_model=not given) or [value]
-    for (name, tag), own in zip(tags, values):
-        if tag and origin and own != value:
-            note(f"“{name}” is on the {tag.scale} scale, where {value:.3g} on the {origin.scale} scale is {own:.3g}.")
+    others = [matched[rule] for matched in origin.matched_thresholds if rule in matched] if origin else []
+    by_map = zip(*(thresholds_for(tags, each, origin, of_model=not given) for each in (value, *others)))
+    cuts = [
+        CutMap(source, own, bool(tag and tag.marked_cells), rest)
+        for source, (_, tag), (own, *rest) in zip(maps, tags, by_map)
+    ]
+    for (name, tag), cut in zip(tags, cuts):
+        if tag and origin and cut.threshold != value:
+            same = f"{value:.3g} on the {origin.scale} scale is {cut.threshold:.3g}"
+            note(f"“{name}” is on the {tag.scale} scale, where {same}.")
         elif tag is None and origin and origin.scale and not given:
             warn(f"“{name}” does not record its scale. It is taken to be {origin.scale}, like the model's threshold.")
-    if given:
-        return values, f"{value:.10g}, the value given"
-    words = f"{values[0]:.3g}, {defaults.THRESHOLD_RULES[rule]} on held-out folds"
+    return cuts, _in_words(value if given else cuts[0].threshold, rule)
+
+
+def _in_words(value: float, rule: str) -> str:
+    """Return a threshold and its rule, or none, in words. A rule's threshold goes in the log too."""
+    if not rule:
+        return f"{value:.10g}, the value given"
+    words = f"{value:.3g}, {defaults.THRESHOLD_RULES[rule]}"
     note(f"A cell is suitable from {words}.")
-    return values, words
+    return words

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from contextlib import suppress
 from typing import Any
 
-from qgis.core import QgsCoordinateTransform, QgsCsException, QgsProject, QgsReferencedRectangle
+from qgis.core import QgsCoordinateTransform, QgsProject, QgsReferencedRectangle
 
 
 def view_of(canvas: Any) -> Any:
@@ -14,12 +13,3 @@ def view_of(canvas: Any) -> Any:
 
 def to_layer(canvas: Any, layer: Any) -> Any:
     return QgsCoordinateTransform(canvas.mapSettings().destinationCrs(), layer.crs(), QgsProject.instance())
-
-
-def zoom_to(canvas: Any, layer: Any) -> None:
-    with suppress(QgsCsException):
-        extent = canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent())
-        if extent.isFinite() and not extent.isEmpty():
-            extent.scale(1.08)
-            canvas.setExtent(extent)
-            canvas.refresh()

@@ -9,7 +9,7 @@ from qgis.gui import QgsDockWidget
 from qgis.PyQt.QtCore import QEvent, QSize, QTimer
 from qgis.PyQt.QtWidgets import QLabel, QProgressBar, QStackedWidget, QVBoxLayout, QWidget
 
-from .canvas import zoom_to
+from ..processing_provider.styles import zoom_to
 from .look import style_sheet
 from .model_page import ModelPage
 from .predictors_page import PredictorsPage
@@ -157,9 +157,7 @@ class Panel(QgsDockWidget):
     def _present(self, layer: Any) -> None:
         self.results.open(layer)
         self.steps.setCurrentIndex(RESULTS)
-        shown = self._canvas.mapSettings().layerExtentToOutputExtent(layer, layer.extent())
-        if self.session.study.example or not self._canvas.extent().intersects(shown):
-            self._look_at(layer)
+        self._look_at(layer)
 
     def _look_at(self, layer: Any) -> None:
         self._to_zoom = layer.id()

@@ -99,7 +99,7 @@ class ResultsPage(Page):
         selected = details["selected"]
         self.headline.setText(details["headline"])
         self.relies.setText(self.tr("Its predictors, most important first: {}.").format(", ".join(selected)))
-        self.score.setText(details["score_sentence"])
+        self.score.setText(f"{details['score_sentence']} {details.get('range_sentence', '')}".strip())
         cautions = details["cautions"]
         # Runs from 0.1.0 were tested against chance alone.
         in_doubt = details.get("in_doubt", not details["beats_chance"])

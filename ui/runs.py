@@ -22,6 +22,9 @@ from .study import located, portable
 
 FILES = {
     "SUITABILITY": "suitability.tif",
+    "NO_ANALOGUE": "no_analogue.tif",
+    "BINARY": "binary.tif",
+    "RANGE": "range.tif",
     "REPORT": "report.html",
     "MODEL": "model.redstart",
     "RECORDS": "records.gpkg",
@@ -113,7 +116,7 @@ def _layer_names(entries: list[str]) -> dict[str, str]:
 
 
 def add_run(folder: Path, notes: dict[str, Any]) -> Any:
-    """Put a run's map and records in a group of their own, and return the map."""
+    """Put a run's maps and records in a group of their own, and return the map of suitability."""
     suitability = QgsRasterLayer(str(folder / FILES["SUITABILITY"]), QCoreApplication.translate("Runs", "Suitability"))
     suitability.setCustomProperty(_MARK, json.dumps(notes))
     records = QgsVectorLayer(str(folder / FILES["RECORDS"]), QCoreApplication.translate("Runs", "Records"))
@@ -127,7 +130,15 @@ def add_run(folder: Path, notes: dict[str, Any]) -> Any:
         dot.symbolLayer(0).setRenderingPass(int(colour == "white"))
         rules.appendChild(QgsRuleBasedRenderer.Rule(dot, 0, 0, test, label))
     records.setRenderer(QgsRuleBasedRenderer(rules))
-    add_group(folder.name, [records, suitability])
+    veil, likely = (
+        QgsRasterLayer(str(folder / FILES[output]), title)
+        for output, title in (
+            ("NO_ANALOGUE", QCoreApplication.translate("Runs", "No analogue")),
+            ("RANGE", QCoreApplication.translate("Runs", "Likely range")),
+        )
+    )
+    add_group(folder.name, [records, likely, veil, suitability])
+    QgsProject.instance().layerTreeRoot().findLayer(likely.id()).setItemVisibilityChecked(False)
     return suitability
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from qgis.PyQt.QtCore import Qt, QTimer
 from qgis.PyQt.QtWidgets import QSlider, QVBoxLayout, QWidget
 
+from ..algorithms.defaults import THRESHOLD_RULE
 from ..processing_provider.styles import suitability_style
 from .runs import Run
 from .widgets import choices, label
@@ -20,7 +21,8 @@ class Threshold(QWidget):
         self.rule = choices(
             {
                 "none": self.tr("No threshold"),
-                "max_sensitivity_specificity": self.tr("Best balance (highest TSS)"),
+                THRESHOLD_RULE: self.tr("Best balance (as in the report)"),
+                "max_sensitivity_specificity": self.tr("Highest held-out TSS"),
                 "tenth_percentile": self.tr("Keep 90% of the records"),
                 "minimum_presence": self.tr("Keep every record"),
                 "own": self.tr("Set with the slider"),
@@ -46,7 +48,14 @@ class Threshold(QWidget):
 
     def _follow_rule(self) -> None:
         if self._run is not None and self.rule.currentData() != "own":
-            self._set(self._run, self._run.details["thresholds"].get(self.rule.currentData(), 0))
+            thresholds = self._run.details["thresholds"]
+            rule = self.rule.currentData()
+            # A run of format 1 has only held-out thresholds, and its report uses the highest TSS.
+            held_out = rule == THRESHOLD_RULE and rule not in thresholds
+            self._set(self._run, thresholds.get("max_sensitivity_specificity" if held_out else rule, 0))
+
+    def _is_offered(self, rule: str) -> bool:
+        return self.rule.findData(rule) >= 0
 
     def _follow_slider(self, step: int) -> None:
         if self._run is not None:
@@ -63,7 +72,8 @@ class Threshold(QWidget):
         self.slider.setValue(round(_STEPS * value / run.details["top"]))
         self.slider.blockSignals(False)
         if rules.get(self.rule.currentData()) != value:
-            self.rule.setCurrentIndex(self.rule.findData(next((key for key in rules if rules[key] == value), "own")))
+            alike = [key for key in rules if rules[key] == value]
+            self.rule.setCurrentIndex(self.rule.findData(next(filter(self._is_offered, alike), "own")))
         if not value:
             self.effect.setText(self.tr("Move the slider to grey out the less suitable places."))
             return

@@ -42,6 +42,8 @@ class Samples:
     degrees: np.ndarray | None = None
     # How far the predictors resemble themselves, once the folds have measured it.
     reach_km: float | None = None
+    # The predictors at cells of a much wider area, for a learner that can use them.
+    wider: pd.DataFrame | None = None
 
     def __len__(self) -> int:
         return len(self.y)

@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
+from .. import defaults
 from ..data.blocks import block_size, cluster_blocks
 from ..data.folds import splits
 from ..data.samples import Samples
 from ..learners.base import Learner
+from ..learners.scales import convert, scale_of
 from ..selection.base import Selector
 from ..tasks import run_tasks
 from . import metrics
@@ -36,8 +38,24 @@ class Procedure:
     def fit(self, samples: Samples) -> Fitted:
         selector = clone(self.selector).fit_samples(samples)
         X = selector.transform(samples.X)
-        learner = clone(selector.adapt(self.learner)).fit(X, samples.y, samples.weight)
-        return Fitted(selector, learner, metrics.thresholds(samples.y, learner.training_suitability(X)))
+        learner = fit_learner(selector.adapt(self.learner), X, samples)
+        return Fitted(selector, learner, thresholds_in_training(learner, samples))
+
+
+def fit_learner(learner: Learner, X: pd.DataFrame, samples: Samples) -> Learner:
+    """Return a copy of the learner, fitted to the columns `X` of the samples and to any wider area that they have."""
+    fitted = clone(learner).fit(X, samples.y, samples.weight)
+    return fitted if samples.wider is None else fitted.fit_beyond(X[samples.y == 1], samples.wider)
+
+
+def thresholds_in_training(learner: Learner, samples: Samples) -> dict[str, float]:
+    """Return the thresholds of a learner that was just fitted to the samples. All MaxEnt's outputs cut alike."""
+    scores, (scale, entropy) = learner.training_suitability(samples.X), scale_of(learner)
+    if scale in ("", "cloglog"):
+        return metrics.training_thresholds(samples.y, scores)
+    cloglog = np.array([convert(score, scale, "cloglog", entropy) for score in scores.tolist()])
+    found = metrics.training_thresholds(samples.y, cloglog)
+    return {rule: convert(value, "cloglog", scale, entropy) for rule, value in found.items()}
 
 
 @dataclass(frozen=True)
@@ -64,7 +82,7 @@ def cross_validate_and_fit(procedure: Procedure, samples: Samples) -> tuple[Eval
     """The fit on all rows is one more task beside the folds, which keeps the cores busy."""
     training = [np.arange(len(samples)), *(train for train, _ in splits(np.asarray(samples.fold)))]
     final, *fits = run_tasks(lambda rows: procedure.fit(samples.take(rows)), training)
-    return score_folds(fits, samples), final
+    return score_folds(fits, samples, final), final
 
 
 def refit_in_folds(learner: Learner, samples: Samples, ready: Sequence[Learner] = ()) -> list[Learner]:
@@ -75,7 +93,7 @@ def refit_in_folds(learner: Learner, samples: Samples, ready: Sequence[Learner] 
         if ready and [predictor.name for predictor in ready[index].predictors_] == names:
             return ready[index]
         train = samples.take(folds[index][0])
-        return clone(learner).fit(train.X[names], train.y, train.weight)
+        return fit_learner(learner, train.X[names], train)
 
     return list(run_tasks(fit, range(len(folds))))
 
@@ -88,11 +106,12 @@ def held_out_scores(models: Sequence[Learner], samples: Samples) -> np.ndarray:
     return scores
 
 
-def score_folds(fits: list[Fitted], samples: Samples) -> Evaluation:
+def score_folds(fits: list[Fitted], samples: Samples, final: Fitted | None = None) -> Evaluation:
+    """Score each fold at the threshold of the `final` fit, which is the map's, or else at that of its own fit."""
     fold = np.asarray(samples.fold)
     held_out, rows = held_out_scores([fitted.learner for fitted in fits], samples), []
     for fitted, (_, test) in zip(fits, splits(fold)):
-        y, threshold = samples.y[test], fitted.thresholds["max_sensitivity_specificity"]
+        y, threshold = samples.y[test], _threshold_for(fitted, final or fitted)
         rows.append(
             {
                 "fold": int(fold[test[0]]),
@@ -105,6 +124,12 @@ def score_folds(fits: list[Fitted], samples: Samples) -> Evaluation:
         )
     blocks = clusters(samples)
     return Evaluation(pd.DataFrame(rows), held_out, fits, estimate_auc(samples.y, held_out, fold, blocks), blocks)
+
+
+def _threshold_for(fitted: Fitted, source: Fitted) -> float:
+    """Return the default threshold of `source` on the scale of `fitted`. MaxEnt's raw output differs between fits."""
+    value, (scale, entropy) = source.thresholds[defaults.THRESHOLD_RULE], scale_of(source.learner)
+    return value * float(np.exp(entropy - scale_of(fitted.learner)[1])) if scale == "raw" else value
 
 
 def clusters(samples: Samples) -> np.ndarray:

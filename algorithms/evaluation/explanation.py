@@ -23,6 +23,8 @@ _ROWS_PER_CLASS = 1000
 _CURVE_POINTS = 40
 _CURVE_ROWS = 60
 _SURFACE_POINTS = 25
+# A curve matters if it rises by this share of its top, and is at its peak within this share of the rise.
+_LEAST_RISE, _AT_PEAK = 0.2, 0.05
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,15 @@ class Curve:
         count = min(len(self.at_presences), most)
         ticks = np.quantile(self.at_presences, np.linspace(0, 1, count)) if count else self.at_presences
         return ticks[(ticks >= self.x[0]) & (ticks <= self.x[-1])]
+
+    @property
+    def open_end(self) -> str:
+        """ "lowest" or "highest" if a curve that matters peaks at that end, so that the limit beyond is unknown."""
+        rise, top = np.ptp(self.mean), self.mean.max()
+        if self.predictor.levels or rise <= _LEAST_RISE * top:
+            return ""
+        ends = {"lowest": self.mean[0], "highest": self.mean[-1]}
+        return next((name for name, value in ends.items() if top - value <= _AT_PEAK * rise), "")
 
     def without_records(self) -> Curve:
         return replace(self, at_presences=self.at_presences[:0])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.special import ndtr
 from scipy.stats import rankdata
 
 LABELS = {
@@ -34,6 +35,32 @@ def best_threshold(y: np.ndarray, scores: np.ndarray) -> float:
     lowest_kept = ones[np.argmax(np.round(skill, 12))]
     below = scores[scores < lowest_kept]
     return float((lowest_kept + below.max()) / 2 if len(below) else lowest_kept)
+
+
+def balanced_threshold(y: np.ndarray, scores: np.ndarray) -> float:
+    """Return the cut that maximises sensitivity + specificity once both are smoothed.
+
+    The plain maximum lies on a flat ridge, and jumps along it with every small change. The kernel is half as wide
+    again as Silverman's rule gives, which steadies the cut without shifting it on virtual species.
+    """
+    ones, cuts = scores[y == 1], np.linspace(scores.min(), scores.max(), 401)
+    width = 1.5 * 1.06 * ones.std() * len(ones) ** -0.2
+    if width < cuts[1] - cuts[0] or np.ptp(scores) == 0:
+        return best_threshold(y, scores)
+    below = [np.histogram(scores[y == label], cuts)[0] / (y == label).sum() for label in (0, 1)]
+    return float(cuts[np.argmax(ndtr((cuts[:, None] - (cuts[1:] + cuts[:-1]) / 2) / width) @ (below[0] - below[1]))])
+
+
+def training_thresholds(y: np.ndarray, scores: np.ndarray) -> dict[str, float]:
+    """Return the threshold of each rule for training rows, rounded down so that none is one record's own score."""
+    ones = np.sort(scores[y == 1])
+    gap = placements(ones, scores[y == 0]) - (1 - np.arange(len(ones)) / len(ones))
+    found = {"balance": balanced_threshold(y, scores), "equal_sensitivity_specificity": ones[np.abs(gap).argmin()]}
+    steps = {
+        rule: (value, 10 ** (np.floor(np.log10(value or 1)) - 2))
+        for rule, value in {**found, **thresholds(y, scores)}.items()
+    }
+    return {f"training_{rule}": float(f"{np.floor(value / step) * step:.3g}") for rule, (value, step) in steps.items()}
 
 
 def thresholds(y: np.ndarray, scores: np.ndarray) -> dict[str, float]:

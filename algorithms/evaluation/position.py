@@ -63,14 +63,19 @@ def fit_surface(basis: np.ndarray, y: np.ndarray, weight: np.ndarray, terms: np.
     fixed = np.append(_INTERCEPT_PENALTY, np.full(terms.shape[1], TERM_PENALTY))
     fits: list[Logistic] = []
     for variance in _VARIANCES:
-        start = fits[-1].coefficients if fits else np.zeros(inputs.shape[1])
-        fits.append(_fit(inputs, y, weight, np.append(fixed, np.full(basis.shape[1], 1 / variance)), start))
+        start = fits[-1].coefficients if fits else None
+        fits.append(fit_logistic(inputs, y, weight, np.append(fixed, np.full(basis.shape[1], 1 / variance)), start))
         if len(fits) > 1 and fits[-1].evidence < fits[-2].evidence:
             break
     return max(fits, key=lambda fit: fit.evidence)
 
 
-def _fit(inputs: np.ndarray, y: np.ndarray, weight: np.ndarray, penalty: np.ndarray, beta: np.ndarray) -> Logistic:
+def fit_logistic(
+    inputs: np.ndarray, y: np.ndarray, weight: np.ndarray, penalty: np.ndarray, start: np.ndarray | None = None
+) -> Logistic:
+    """Fit by Newton's method, with a ridge `penalty` for each column of the inputs."""
+    beta = np.zeros(inputs.shape[1]) if start is None else start
+
     def likelihood(beta: np.ndarray) -> float:
         odds = inputs @ beta
         return float(weight @ (y * odds - np.logaddexp(0, odds)) - penalty @ beta**2 / 2)

@@ -1,11 +1,15 @@
-"""Where to split suitable from unsuitable, going by predictions for rows that a model did not see."""
+"""Where to split suitable from unsuitable."""
 
 from __future__ import annotations
+
+from collections.abc import Collection
 
 import numpy as np
 import pandas as pd
 
+from .. import defaults
 from ..data.samples import Samples
+from ..errors import InputError
 from ..learners.base import Learner
 from ..learners.model import Model
 from ..learners.training_rows import TrainingRows
@@ -14,10 +18,20 @@ from . import metrics
 from .crossvalidation import held_out_scores, refit_in_folds
 
 
+def rule_for(thresholds: Collection[str], rule: str) -> str:
+    """Return the rule, with "auto" as the default of a model that has these thresholds. Format 1 keeps its own."""
+    usual = defaults.THRESHOLD_RULE if defaults.THRESHOLD_RULE in thresholds else "max_sensitivity_specificity"
+    return usual if rule == "auto" else rule
+
+
 def threshold_of(model: Model, rule: str) -> float:
     """Return the rule's threshold. A model of format 1 that lacks it is cross-validated on the rows that it holds."""
     if rule in model.thresholds or not isinstance(model.training, TrainingRows):
         return model.thresholds[rule]
+    if rule not in defaults.HELD_OUT_RULES:
+        raise InputError(
+            f"A model from Redstart 0.1.0 has no threshold “{rule}”. Choose another rule, or train it again."
+        )
     note("Refitting the model in folds, to take its threshold from held-out predictions.")
     samples = model.training.samples()
     scores = held_out_scores(refit_in_folds(model.core, samples), samples)

@@ -7,7 +7,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClassifierMixin
+from scipy.special import expit, logit
+from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from ..errors import InputError
 from ..monitor import checkpoint
@@ -73,7 +74,22 @@ class Learner(ClassifierMixin, BaseEstimator):
         """Return a learner that predicts alike, and whose arrays hold none of these encoded training rows."""
         return self
 
+    def calibrated(self, line: np.ndarray) -> Learner:
+        """Return a copy that gives probabilities, by a line from the log odds of its suitability to theirs."""
+        return clone(self).restore(self.predictors_, {**self.arrays_, "calibration": line})
+
+    def calibrate(self, scores: np.ndarray) -> np.ndarray:
+        """Return raw suitability on the learner's own scale."""
+        return apply_calibration(scores, self.arrays_["calibration"]) if "calibration" in self.arrays_ else scores
+
+    def fit_beyond(self, presences: pd.DataFrame, wider: pd.DataFrame) -> Learner:
+        """Learn from cells of a much wider area where the species is not to be expected. Only the ensemble does."""
+        return self
+
     def predict_encoded(self, values: np.ndarray) -> np.ndarray:
+        return self.calibrate(self._suitability(values))
+
+    def _suitability(self, values: np.ndarray) -> np.ndarray:
         if self.costly and values.shape[1] > 2000:
             # Whole-number climate, classes and cells beyond the training range often repeat.
             clamped = (row if p.levels else row.clip(p.low, p.high) for p, row in zip(self.predictors_, values))
@@ -137,6 +153,16 @@ class Learner(ClassifierMixin, BaseEstimator):
 
     def _predict(self, values: np.ndarray) -> np.ndarray:
         raise NotImplementedError
+
+
+def log_odds(scores: np.ndarray) -> np.ndarray:
+    """Return the log odds of suitability. A forest's votes tell nothing finer than about one in a thousand."""
+    return logit(0.001 + 0.998 * scores.clip(0, 1))
+
+
+def apply_calibration(scores: np.ndarray, line: np.ndarray) -> np.ndarray:
+    intercept, slope = line
+    return expit(intercept + slope * log_odds(scores))
 
 
 def row_keys(values: Iterable[np.ndarray]) -> np.ndarray:

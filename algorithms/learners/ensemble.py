@@ -5,19 +5,25 @@ from __future__ import annotations
 import json
 
 import numpy as np
+import pandas as pd
 
 from .. import defaults
 from . import learner_class
 from .base import Arrays, Learner, under
 from .boosting import Boosted
+from .bounds import Bounds, fit_fade, fit_wider
 from .forest import Forest
 from .normal_scores import RobustMaxEnt
+from .predictors import encode
+
+_NEGLIGIBLE = 1e-4
 
 
 class Ensemble(Learner):
     """MaxEnt at 1 and 2.5 times `regularization`, a down-sampled forest, extra trees and boosted trees.
 
-    Every member goes by the order of a predictor's values, so outliers and skew do no harm.
+    Every member goes by the order of a predictor's values, so outliers and skew do no harm. Beyond the training
+    environments, suitability fades.
     A fitted ensemble lists its members and their shares in its own arrays, so a saved one stays
     whole when the recipe changes.
     """
@@ -53,19 +59,33 @@ class Ensemble(Learner):
         self._fitted = [member.fit_encoded(self.predictors_, values, present, weight) for member in members]
         listed = json.dumps([[member.word, member.get_params()] for member in members])
         arrays = {f"{at}/{key}": value for at, member in enumerate(members) for key, value in member.arrays_.items()}
-        return {"members": np.array(listed), "share": np.array(shares), **arrays}
+        return {"members": np.array(listed), "share": np.array(shares), **fit_fade(self.predictors_, values), **arrays}
+
+    def fit_beyond(self, presences: pd.DataFrame, wider: pd.DataFrame) -> Learner:
+        self.arrays_.update(fit_wider(self.predictors_, encode(presences, self.predictors_), wider))
+        self.bounds_ = Bounds(self.predictors_, self.arrays_)
+        return self
 
     def _prepare(self, arrays: Arrays) -> None:
         self.members_: list[Learner] = self.__dict__.pop("_fitted", None) or [
             learner_class(word)(**settings).restore(self.predictors_, under(str(at), arrays))
             for at, (word, settings) in enumerate(json.loads(str(arrays["members"])))
         ]
+        self.bounds_ = Bounds(self.predictors_, arrays)
+
+    def _suitability(self, values: np.ndarray) -> np.ndarray:
+        """Return the members' mean within its bounds. Where those leave nothing, the members are not asked."""
+        scores = self.bounds_.factor(values)
+        asked = scores > _NEGLIGIBLE
+        scores[asked] *= super()._suitability(values if asked.all() else values[:, asked])
+        scores[~asked] *= _NEGLIGIBLE
+        return scores
 
     def _predict(self, values: np.ndarray) -> np.ndarray:
         return self._mean([member._predict(values) for member in self.members_])
 
     def training_scores(self, values: np.ndarray) -> np.ndarray:
-        return self._mean([member.training_scores(values) for member in self.members_])
+        return self._mean([member.training_scores(values) for member in self.members_]) * self.bounds_.factor(values)
 
     def _mean(self, scores: list[np.ndarray]) -> np.ndarray:
         return (self.arrays_["share"][:, None] * scores).sum(axis=0)

@@ -28,7 +28,7 @@ class MaxEnt(Learner):
     """`features` is "auto" or letters: linear, quadratic, product, hinge, threshold.
 
     `add_presences` adds to the background those presences whose values it lacks. The fit ends when
-    a step promises less gain than `tolerance`.
+    a step promises less gain than `tolerance`. `clamp` holds predictors and features within their training range.
     """
 
     word = "maxent"
@@ -41,12 +41,14 @@ class MaxEnt(Learner):
         add_presences: bool = True,
         scale: str = "cloglog",
         tolerance: float = 1e-5,
+        clamp: bool = True,
     ) -> None:
         self.features = features
         self.regularization = regularization
         self.add_presences = add_presences
         self.scale = scale
         self.tolerance = tolerance
+        self.clamp = clamp
 
     def start_from(self, other: MaxEnt | None) -> MaxEnt:
         """Begin the next fit at the solution of a similar model. It ends at the same optimum, sooner."""
@@ -115,12 +117,17 @@ class MaxEnt(Learner):
             clamped = np.clip(values[index], predictor.low, predictor.high)
             if index in tables:
                 tables[index].add_to(total, (clamped - predictor.low) / (predictor.high - predictor.low))
+            if not self.clamp:
+                # Hinges and thresholds level off by their definition, so only the other features go on.
+                total += (tables[index].slope if index in tables else 0) * (values[index] - clamped)
+                clamped = np.array(values[index], float)
             clamped /= mf.magnitude(predictor)
             scaled[index] = clamped
         term = np.empty_like(total)
         for first, second, low, high, coefficient in products:
             np.multiply(scaled[first], scaled[second], out=term)
-            term.clip(low, high, out=term)
+            if self.clamp:
+                term.clip(low, high, out=term)
             term *= coefficient
             total += term
         return total
@@ -206,6 +213,7 @@ class _Table:
         self._predictor = predictor
         # The extra entry is where an unseen level's code of -1 lands.
         self.levels = np.zeros(len(predictor.levels) + 1)
+        self.slope = 0.0
         self._at_knots = np.zeros(mf.HINGE_BINS + 1)
         self._steps = np.zeros(mf.THRESHOLD_BINS + 1)
 
@@ -222,6 +230,7 @@ class _Table:
         elif kind == mf.LINEAR:
             value = predictor.low + unit * (predictor.high - predictor.low)
             self._at_knots += coefficient * value / mf.magnitude(predictor)
+            self.slope += coefficient / mf.magnitude(predictor)
         else:
             raise ValueError("unknown kind of feature")
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ..data.reach import StudyBox
 from ..errors import InputError
 from ..text import find_name, listing
 from ..verdict import Verdict
@@ -27,6 +28,9 @@ class Model:
     scores: dict[str, Any] = field(default_factory=dict)
     settings: dict[str, Any] = field(default_factory=dict)
     fold_models: list[Learner] = field(default_factory=list)
+    # For each fold model: its own thresholds, and those at which this model calls as much of the study area suitable.
+    fold_thresholds: list[dict[str, float]] = field(default_factory=list)
+    matched_thresholds: list[dict[str, float]] = field(default_factory=list)
 
     @property
     def predictors(self) -> list[Predictor]:
@@ -44,6 +48,19 @@ class Model:
     @property
     def verdict(self) -> Verdict | None:
         return Verdict.from_scores(self.scores)
+
+    @property
+    def study_box(self) -> StudyBox | None:
+        return StudyBox.from_settings(self.settings)
+
+    @property
+    def marks_no_analogue(self) -> bool:
+        """Whether its maps set apart the cells beyond its training range. Those of format 1 never did."""
+        return isinstance(self.training, Training)
+
+    @property
+    def gives_probability(self) -> bool:
+        return "calibration" in self.core.arrays_
 
     def reference(self, rows: int, seed: int = 0) -> np.ndarray:
         """Return values of the core's predictors that stand for the study area."""

@@ -9,7 +9,6 @@ import numpy as np
 from sklearn.base import clone
 
 from .. import defaults
-from ..verdict import Verdict
 from . import learner_class
 from .archive import read_archive, write_archive
 from .base import Learner, under
@@ -28,6 +27,7 @@ _RANGES = {
     "regularization": (0, 1e7),
 }
 _LARGEST = 1e100
+_BY_FOLD = "fold_thresholds", "matched_thresholds"
 
 
 def save_model(model: Model, path: str | Path) -> None:
@@ -40,6 +40,8 @@ def save_model(model: Model, path: str | Path) -> None:
         "scores": model.scores,
         "settings": model.settings,
         "fold_models": list(map(_described, model.fold_models)),
+        "fold_thresholds": model.fold_thresholds,
+        "matched_thresholds": model.matched_thresholds,
     }
     arrays = {**model.learner.arrays_, **{f"training/{key}": array for key, array in vars(model.training).items()}}
     for number, fold_model in enumerate(model.fold_models):
@@ -74,14 +76,23 @@ def _rebuild(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Mode
     if kinds.count(kinds[0]) < len(kinds):
         raise ValueError("the models of its folds have other predictors")
     thresholds = {str(rule): float(value) for rule, value in description["thresholds"].items()}
-    if not has_rows and set(defaults.THRESHOLD_RULES) - set(thresholds):
-        raise ValueError("it lacks a threshold")
-    # A verdict that cannot be read is damage, and is found here.
-    Verdict.from_scores(description["scores"])
+    own_thresholds, matched = ([] if has_rows else list(map(_rules, description[key])) for key in _BY_FOLD)
+    if not len(own_thresholds) == len(matched) == len(fold_models):
+        raise ValueError("its folds lack thresholds")
     settings = dict(description["settings"])
     if "mean_at_presences" in settings:
         settings["mean_at_presences"] = float(settings["mean_at_presences"])
-    return Model(learner, training, thresholds, dict(description["scores"]), settings, fold_models)
+    thresholds, scores = thresholds if has_rows else _rules(thresholds), dict(description["scores"])
+    model = Model(learner, training, thresholds, scores, settings, fold_models, own_thresholds, matched)
+    # What cannot be read is damage, and is found here.
+    _ = model.verdict, model.study_box
+    return model
+
+
+def _rules(thresholds: dict[str, Any]) -> dict[str, float]:
+    if set(thresholds) != set(defaults.THRESHOLD_RULES):
+        raise ValueError("it lacks thresholds")
+    return {rule: float(value) for rule, value in thresholds.items()}
 
 
 def _check_learner(learner: Learner) -> None:

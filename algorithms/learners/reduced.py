@@ -82,6 +82,9 @@ class Reduced(Learner):
         inner = self.inner_.without_rows(self.core_values(values))
         return self if inner is self.inner_ else clone(self).restore(self.predictors_, _arrays(inner, self.transform_))
 
+    def calibrated(self, line: np.ndarray) -> Learner:
+        return clone(self).restore(self.predictors_, _arrays(self.inner_.calibrated(line), self.transform_))
+
     @property
     def core(self) -> Learner:
         return self.inner_

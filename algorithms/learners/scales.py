@@ -40,5 +40,17 @@ def on_scale(model: Model, scale: str) -> Model:
     """Make the model give this output, and return it with thresholds to match."""
     own, entropy = scale_of(model.learner)
     set_scale(model.core, scale)
-    thresholds = {rule: convert(value, own, scale, entropy) for rule, value in model.thresholds.items()}
-    return replace(model, thresholds=thresholds)
+
+    def converted(thresholds: dict[str, float], entropy: float = entropy) -> dict[str, float]:
+        return {rule: convert(value, own, scale, entropy) for rule, value in thresholds.items()}
+
+    by_fold = [converted(each, scale_of(fold)[1]) for each, fold in zip(model.fold_thresholds, model.fold_models)]
+    matched = list(map(converted, model.matched_thresholds))
+    return replace(model, thresholds=converted(model.thresholds), fold_thresholds=by_fold, matched_thresholds=matched)
+
+
+def without_clamping(learner: Learner) -> Learner:
+    """Let a MaxEnt follow its curves beyond the training range, and return it."""
+    if learner.word != "maxent":
+        raise InputError("Only the learner “maxent” can do without clamping. Turn clamping on, or choose MaxEnt.")
+    return learner.set_params(clamp=False)

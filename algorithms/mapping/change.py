@@ -1,80 +1,106 @@
-"""Binary maps, and how a range changes from one to another."""
+"""Binary maps, and how a range changes from one to another. Cells with no analogue are always counted apart."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from ..data.geodesy import arc, geocentric
 from ..data.grid import Window
+from ..data.sources import RasterSource
 from ..data.stack import RasterStack
 from ..errors import InputError
-from .extras import is_suitable
+from .comparing import open_maps
+from .marks import NO_ANALOGUE, SUITABLE, classes
 from .measuring import Measure, centre
 from .tiles import write_rasters
 
-
-def binary_map(stack: RasterStack, threshold: float, path: Path | None) -> dict[str, float]:
-    """The area and centre of the one layer's suitable cells. Without a path, they are only measured."""
-    _, suitable = _classify(stack, [threshold], "binary", path)
-    longitude, latitude = centre(suitable)
-    return {"suitable_km2": suitable[0], "centre_longitude": longitude, "centre_latitude": latitude}
+# The class of change, by whether a cell is suitable now and by its class in the future. See `legends.CHANGE`.
+_CHANGE = np.array([[0, 2, 4], [1, 3, 5]], np.uint8)
 
 
-def range_change(stack: RasterStack, thresholds: Sequence[float], path: Path) -> dict[str, float]:
-    """From the stack's first layer to its second, over the cells that both have.
+@dataclass(frozen=True)
+class CutMap:
+    """A suitability map and its threshold. `marked` says that it marks the cells with no analogue.
 
-    With dispersal, the species reaches all that becomes suitable. Without, it holds only what is kept.
+    `alternatives` are thresholds that give the areas which the models of the folds would give.
     """
-    _, lost, gained, kept = _classify(stack, thresholds, "change", path)
-    before, after = lost + kept, gained + kept
+
+    source: RasterSource
+    threshold: float
+    marked: bool = False
+    alternatives: Sequence[float] = ()
+
+    def classes(self, values: np.ndarray) -> np.ndarray:
+        return classes(values, self.threshold, self.marked)
+
+
+def open_cut_maps(maps: Sequence[CutMap]) -> RasterStack:
+    """Return the maps on one grid. A marked map is never averaged, which would lose its marks."""
+    return open_maps([cut.source for cut in maps], [cut.marked for cut in maps])
+
+
+def binary_map(cut: CutMap, path: Path | None) -> dict[str, float]:
+    """Return the area and centre of the map's suitable cells, and its whole area. With a path, also write it."""
+    sums = _classify([cut], "binary", path)
+    longitude, latitude = centre(sums[SUITABLE])
+    apart = {"no_analogue_km2": sums[NO_ANALOGUE, 0]} if cut.marked else {}
+    areas = {"suitable_km2": sums[SUITABLE, 0], **apart, "mapped_km2": sums[:, 0].sum()}
+    return {**areas, "centre_longitude": longitude, "centre_latitude": latitude}
+
+
+def range_change(present: CutMap, future: CutMap, path: Path) -> dict[str, float]:
+    """Return the change over the cells that both maps have, and write its map.
+
+    With dispersal, the species reaches all that becomes suitable. Without, it holds only what is kept. Suitable land
+    whose future has no analogue is neither lost nor kept, but uncertain. The percent changes lie midway between
+    losing all of that land and keeping it.
+    """
+    _, lost, gained, kept, _, uncertain = _classify([present, future], "change", path)
+    before, after = lost + kept + uncertain, gained + kept
     (lon, lat), (new_lon, new_lat) = np.radians(centre(before)), np.radians(centre(after))
     ends = geocentric(np.degrees([lon, new_lon]), np.degrees([lat, new_lat]))
     north = np.cos(lat) * np.sin(new_lat) - np.sin(lat) * np.cos(new_lat) * np.cos(new_lon - lon)
     shift = float(arc(np.linalg.norm(ends[1] - ends[0])))
     bearing = np.degrees(np.arctan2(np.sin(new_lon - lon) * np.cos(new_lat), north)) % 360
+    decline = lost[0] + uncertain[0] / 2
     return {
         "present_km2": before[0],
         "lost_km2": lost[0],
         "kept_km2": kept[0],
         "gained_km2": gained[0],
-        "percent_change_with_dispersal": 100 * (gained[0] - lost[0]) / (before[0] or np.nan),
-        "percent_change_without_dispersal": -100 * lost[0] / (before[0] or np.nan) + 0.0,
+        **({"uncertain_km2": uncertain[0]} if future.marked else {}),
+        "percent_change_with_dispersal": 100 * (gained[0] - decline) / (before[0] or np.nan),
+        "percent_change_without_dispersal": -100 * decline / (before[0] or np.nan) + 0.0,
         "shift_km": shift,
         "shift_bearing": float(bearing) if shift > 0 else np.nan,
     }
 
 
-def agreement_map(stack: RasterStack, thresholds: Sequence[float], path: Path) -> None:
-    """The share of the layers that call each cell suitable."""
+def agreement_map(maps: Sequence[CutMap], path: Path) -> None:
+    """Write the share of the maps that call each cell suitable."""
 
     def compute(values: np.ndarray, tile: Window, picks: np.ndarray) -> tuple[np.ndarray, None]:
-        return np.mean(list(map(is_suitable, values, thresholds)), axis=0)[None], None
+        return np.mean([cut.classes(row) == SUITABLE for cut, row in zip(maps, values)], axis=0)[None], None
 
+    stack = open_cut_maps(maps)
     write_rasters(stack, stack.window, {"agreement": path}, compute)
 
 
-def _class_sums(measure: Measure, tile: Window, picks: np.ndarray, codes: np.ndarray, classes: int) -> np.ndarray:
-    """`Measure.sums` of each class. Class 0 is not measured, and has only its count of cells."""
-    cells = np.zeros(tile.size, np.uint8)
-    cells[picks] = codes
-    masks = cells.reshape(tile.shape) == np.arange(1, classes, dtype=np.uint8)[:, None, None]
-    return np.vstack([[len(picks), 0, 0, 0], measure.sums(tile, masks)])
-
-
-def _classify(stack: RasterStack, thresholds: Sequence[float], name: str, path: Path | None) -> np.ndarray:
-    """Each layer that calls a cell suitable sets one bit of its class."""
-    measure = Measure(stack.grid, stack.window)
+def _classify(maps: Sequence[CutMap], name: str, path: Path | None) -> np.ndarray:
+    """Return `Measure.sums` for each class of one map, or of the change between two."""
+    stack = open_cut_maps(maps)
+    measure, count = Measure(stack.grid, stack.window), 3 * len(maps)
 
     def compute(values: np.ndarray, tile: Window, picks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        codes = np.zeros(len(picks), np.uint8)
-        for bit, (row, threshold) in enumerate(zip(values, thresholds)):
-            codes += is_suitable(row, threshold).view(np.uint8) << bit
-        return codes[None], _class_sums(measure, tile, picks, codes, 2 ** len(values))
+        *before, codes = (cut.classes(row) for cut, row in zip(maps, values))
+        codes = _CHANGE[(before[0] == SUITABLE).view(np.uint8), codes] if before else codes
+        return codes[None], measure.class_sums(tile, picks, codes, count)
 
     sums = np.sum(write_rasters(stack, stack.window, {name: path} if path else {}, compute, classes=[name]), axis=0)
-    if sums[0, 0] == 0:
+    if sums[:, 0].sum() == 0:
         raise InputError(f"No cell has a value in {' and '.join(stack.names)}. Check that the maps hold data.")
     return sums

@@ -27,15 +27,15 @@ def map_names(sources: Sequence[RasterSource]) -> list[str]:
     return unique_names([f"{s.file.parent.name}_" * (times[s.label] > 1) + s.label for s in sources])
 
 
-def open_maps(sources: Sequence[RasterSource]) -> RasterStack:
-    """One-band maps on one grid, in the order given."""
+def open_maps(sources: Sequence[RasterSource], exact: Sequence[bool] = ()) -> RasterStack:
+    """Return one-band maps on one grid, in the order given. Those that must stay `exact` are never averaged."""
     bands = []
     for source, name in zip(sources, map_names(sources)):
         band, *others = open_bands([source])
         if others:
             raise InputError(f"The map “{source.label}” has {len(others) + 1} bands. Give one with a single band.")
         bands.append(replace(band, name=name))
-    stack = RasterStack.on_common_grid(bands, ())
+    stack = RasterStack.on_common_grid(bands, [band.name for band, own in zip(bands, exact) if own])
     check_size(stack.window, "The map", "Crop it first.")
     return stack
 

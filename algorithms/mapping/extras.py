@@ -11,11 +11,13 @@ from ..errors import InputError
 from ..evaluation.applicability import Applicability
 from ..evaluation.crossvalidation import refit_in_folds
 from ..learners.base import Learner
+from ..learners.ensemble import Ensemble
 from ..learners.model import Model
 from ..learners.predictors import Predictor
 from ..learners.training_rows import TrainingRows
 from ..monitor import note, warn
 from . import legends, palette
+from .marks import classes
 from .novelty import Similarity
 
 
@@ -29,7 +31,12 @@ class Extra:
 
 def extras_for(model: Model, words: Sequence[str], threshold: float = 0, spread: str = "auto") -> list[Extra]:
     makers: dict[str, Callable[[], Extra | None]] = {
-        "binary": lambda: Extra({"binary": legends.BINARY}, lambda _, scores: [is_suitable(scores, threshold)]),
+        "binary": lambda: Extra(
+            {"binary": legends.BINARY}, lambda _, scores: [classes(scores, threshold, model.marks_no_analogue)]
+        ),
+        "no_analogue": lambda: Extra(
+            {"no_analogue": legends.NO_ANALOGUE}, lambda values, _: [beyond_range(model.core.predictors_, values) > 0]
+        ),
         "mess": lambda: _mess(model),
         "clamping": lambda: _clamping(model.core.predictors_),
         "applicability": lambda: _applicability(model),
@@ -37,11 +44,6 @@ def extras_for(model: Model, words: Sequence[str], threshold: float = 0, spread:
         "limiting": lambda: _limiting(model),
     }
     return list(filter(None, (makers[word]() for word in words)))
-
-
-def is_suitable(scores: np.ndarray, threshold: float) -> np.ndarray:
-    """At the precision of a saved map, so that a binary map agrees with it in every cell."""
-    return scores.astype(np.float32) >= np.float32(threshold)
 
 
 def beyond_range(predictors: Sequence[Predictor], values: np.ndarray) -> np.ndarray:
@@ -97,6 +99,8 @@ def _spread(model: Model, across: str) -> Extra:
 
     def compute(values: np.ndarray, _: np.ndarray) -> list[np.ndarray]:
         scores = [member.predict_encoded(member.recode(values, core.predictors_)) for member in members]
+        if isinstance(core, Ensemble) and members is core.members_:
+            scores = [core.calibrate(own * core.bounds_.factor(values)) for own in scores]
         return [np.std(scores, axis=0, ddof=1)]
 
     high = float(np.quantile(compute(model.reference(2000), np.empty(0))[0], 0.99))

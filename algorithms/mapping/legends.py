@@ -5,17 +5,23 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import cycle
-from typing import Union
+from typing import TYPE_CHECKING, Union
 
 from . import palette
+
+if TYPE_CHECKING:
+    from ..learners.model import Model
 
 
 @dataclass(frozen=True)
 class Ramp:
+    """Colours from `low` to `high`. The values of a `marked` map also tell which cells have no analogue."""
+
     title: str
     colours: Sequence[str]
     low: float
     high: float
+    marked: bool = False
 
 
 @dataclass(frozen=True)
@@ -25,14 +31,22 @@ class Classes:
     title: str
     labels: Sequence[str]
     colours: Sequence[str]
+    opacity: float = 1
 
 
 Legend = Union[Ramp, Classes]
 
-BINARY = Classes("Suitable", ("Unsuitable", "Suitable"), (palette.UNSUITABLE, "#1d5f8f"))
-CHANGE = Classes(
-    "Range change", ("Never suitable", "Lost", "Gained", "Kept"), (palette.UNSUITABLE, "#d55e00", "#56b4e9", "#1b3a57")
+_NEW = "No analogue"
+BINARY = Classes("Suitable", ("Unsuitable", "Suitable", _NEW), (palette.UNSUITABLE, "#1d5f8f", palette.NO_ANALOGUE))
+RANGE = Classes(
+    "Likely range", ("Outside", "Range", f"{_NEW}, near records"), (palette.UNSUITABLE, "#117733", palette.NO_ANALOGUE)
 )
+CHANGE = Classes(
+    "Range change",
+    ("Never suitable", "Lost", "Gained", "Kept", _NEW, "Uncertain"),
+    (palette.UNSUITABLE, "#d55e00", "#56b4e9", "#1b3a57", palette.NO_ANALOGUE, "#f0c93a"),
+)
+NO_ANALOGUE = Classes(_NEW, ("", _NEW), (palette.UNSUITABLE, palette.NO_ANALOGUE), opacity=0.75)
 APPLICABLE = Classes("Area of applicability", ("Outside", "Inside"), ("#d55e00", palette.UNSUITABLE))
 SIMILARITY = Ramp("MESS", palette.DIVERGING_COLOURS[::-1], -50, 50)
 AGREEMENT = Ramp(
@@ -42,6 +56,12 @@ AGREEMENT = Ramp(
 
 def suitability(top: float = 1) -> Ramp:
     return Ramp("Suitability", palette.SUITABILITY_COLOURS, 0, top)
+
+
+def of_model(model: Model, top: float) -> Ramp:
+    """Return the legend of a model's own map."""
+    title = "Probability of presence" if model.gives_probability else "Suitability"
+    return Ramp(title, palette.SUITABILITY_COLOURS, 0, top, model.marks_no_analogue)
 
 
 def richness(most: int) -> Ramp:

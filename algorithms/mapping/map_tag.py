@@ -11,9 +11,11 @@ import numpy as np
 
 from .. import defaults
 from ..data.bands import MAP_KEY, RasterSource, describe_bands
+from ..data.grid import Grid
 from ..errors import InputError
 from ..learners.model import Model
 from ..learners.scales import convert, scale_of
+from ..monitor import warn
 from ..verdict import Verdict
 
 
@@ -26,10 +28,21 @@ class MapTag:
     entropy: float = 0.0
     thresholds: dict[str, float] = field(default_factory=dict)
     verdict: Verdict | None = None
+    matched_thresholds: list[dict[str, float]] = field(default_factory=list)
+    # For a map that marks cells with no analogue: its grid's west and north edges, and its cells' width and height.
+    marked_cells: list[float] = field(default_factory=list)
 
     @classmethod
-    def of(cls, model: Model) -> MapTag:
-        return cls(model_identity(model), *scale_of(model.learner), dict(model.thresholds), model.verdict)
+    def of(cls, model: Model, grid: Grid | None = None) -> MapTag:
+        cells = [grid.west, grid.north, grid.cell_width, grid.cell_height] if grid and model.marks_no_analogue else []
+        return cls(
+            model_identity(model),
+            *scale_of(model.learner),
+            dict(model.thresholds),
+            model.verdict,
+            model.matched_thresholds,
+            cells,
+        )
 
     def metadata(self) -> dict[str, str]:
         return {MAP_KEY: json.dumps({**asdict(self), "verdict": self.verdict.scores() if self.verdict else {}})}
@@ -48,18 +61,31 @@ def model_identity(model: Model) -> str:
 
 def read_tag(source: RasterSource) -> MapTag | None:
     """Return a map's tag, or None for a map from another program or from Redstart 0.1.0."""
-    text = describe_bands(source)[0].map_tag
+    band = describe_bands(source)[0]
+    text = band.map_tag
     if not text:
         return None
     try:
         found = json.loads(text)
-        thresholds = {str(rule): float(value) for rule, value in found["thresholds"].items()}
-        scale = {word: word for word in ("", *defaults.MAXENT_SCALES)}[found["scale"]]
-        return MapTag(
-            str(found["model"]), scale, float(found["entropy"]), thresholds, Verdict.from_scores(found["verdict"])
+        thresholds, *matched = (
+            {str(rule): float(value) for rule, value in each.items()}
+            for each in (found["thresholds"], *found["matched_thresholds"])
         )
+        scale = {word: word for word in ("", *defaults.MAXENT_SCALES)}[found["scale"]]
+        verdict, cells = Verdict.from_scores(found["verdict"]), list(map(float, found["marked_cells"]))
+        if cells and not _has_cells(band.grid, *cells):
+            warn(f"“{source.label}” was resampled, so its cells with no analogue cannot be counted apart.")
+            cells = []
+        return MapTag(str(found["model"]), scale, float(found["entropy"]), thresholds, verdict, matched, cells)
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise InputError(f"The {MAP_KEY} metadata of “{source.label}” is damaged. Make the map again.") from error
+
+
+def _has_cells(grid: Grid, west: float, north: float, width: float, height: float) -> bool:
+    """Whether a grid is that lattice, or a part of it. Any other has new values, whose last digits mean nothing."""
+    steps = np.array([(grid.west - west) / width, (grid.north - north) / height])
+    same_size = np.allclose([grid.cell_width, grid.cell_height], [width, height], 1e-9, 0)
+    return bool(same_size and np.abs(steps - steps.round()).max() < 1e-6)
 
 
 def thresholds_for(

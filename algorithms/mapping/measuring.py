@@ -39,6 +39,14 @@ class Measure:
             [np.tensordot((down.T @ mask.astype(np.float32)).astype(float) @ across, near) for mask in masks]
         )
 
+    def class_sums(self, tile: Window, picks: np.ndarray, codes: np.ndarray, classes: int, skip: int = 0) -> np.ndarray:
+        """Return `sums` for each class, given the classes of some of a tile's cells. The first `skip` stay 0."""
+        cells, sums = np.full(tile.size, classes, np.uint8), np.zeros((classes, 4))
+        cells[picks] = codes
+        for code in np.flatnonzero(np.bincount(codes, minlength=classes)[skip:]) + skip:
+            sums[code] = self.sums(tile, (cells == code).reshape(1, *tile.shape))[0]
+        return sums
+
 
 def _shares(nodes: np.ndarray, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The nodes near the cells, and each cell's share in each."""

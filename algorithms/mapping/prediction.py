@@ -22,6 +22,7 @@ from ..text import count, listing
 from .extras import Extra, beyond_range
 from .legends import Classes
 from .map_tag import MapTag
+from .marks import marked
 from .tiles import write_rasters
 
 
@@ -64,11 +65,6 @@ def map_window(stack: RasterStack, extent: Box | None) -> Window:
     return window
 
 
-def predict_raster(model: Model, stack: RasterStack, window: Window, path: Path) -> MapSummary:
-    """Write the map. `stack` holds the model's predictors, in its order."""
-    return write_maps(model, stack, window, {"suitability": path})
-
-
 def write_maps(
     model: Model, stack: RasterStack, window: Window, paths: Mapping[str, Path], extras: Sequence[Extra] = ()
 ) -> MapSummary:
@@ -82,14 +78,22 @@ def write_maps(
         values = values[:, ~new] if new.any() else values
         core = model.learner.core_values(values)
         scores = model.core.predict_encoded(core) if "suitability" in paths else np.empty(0)
+        is_beyond = beyond_range(model.core.predictors_, core) > 0
+        if "suitability" in paths and model.marks_no_analogue:
+            scores = marked(scores, is_beyond)
         maps = {"suitability": scores}
         for extra in extras:
             maps.update(zip(extra.legends, extra.compute(core, scores)))
-        beyond = np.count_nonzero(beyond_range(model.core.predictors_, core))
-        counts = [scores.max(initial=0), values.shape[1], beyond, *unseen, *(maps[name].sum() for name in paths)]
+        counts = [
+            scores.max(initial=0),
+            values.shape[1],
+            is_beyond.sum(),
+            *unseen,
+            *(maps[name].sum(dtype=float) for name in paths),
+        ]
         return [_with_gaps(maps[name], new) for name in paths], np.array(counts)
 
-    tags = {"suitability": MapTag.of(model).metadata()}
+    tags = {"suitability": MapTag.of(model, stack.grid).metadata()}
     by_tile = np.array(write_rasters(stack, window, paths, predict, tags, classes, remote=True))
     (_, cells, beyond), unseen, totals = np.split(by_tile.sum(axis=0), [3, 3 + len(model.names)])
     _report_unseen(model, unseen, "cell", cells)

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from .. import defaults
 from ..data.samples import Samples
 from ..evaluation.crossvalidation import Evaluation
+from ..evaluation.explanation import Curve
 from ..evaluation.stability import Stability
-from ..text import count, listing
+from ..text import count, km2, listing
 from ..workflows.species import SpeciesResult
 
 
-def cautions(evaluation: Evaluation, samples: Samples, about_selection: list[str]) -> list[str]:
+def cautions(evaluation: Evaluation, samples: Samples, others: list[str]) -> list[str]:
     table = evaluation.table
     found = []
     if not evaluation.estimate.beats_chance:
@@ -22,7 +25,7 @@ def cautions(evaluation: Evaluation, samples: Samples, about_selection: list[str
             f"It does not do equally well everywhere: AUC runs from {table['auc'].min():.2f} to "
             f"{table['auc'].max():.2f} over the folds."
         )
-    found += about_selection
+    found += others
     if samples.zeros == "background":
         found.append(
             "Suitability is relative, not a probability of presence, and it reflects where people looked as well "
@@ -32,14 +35,26 @@ def cautions(evaluation: Evaluation, samples: Samples, about_selection: list[str
 
 
 def species_cautions(result: SpeciesResult) -> list[str]:
-    found = cautions(result.evaluation, result.samples, doubts(result.selector.selected_, result.stability))
-    if result.map.extrapolated > 0.01:
+    found = doubts(result.selector.selected_, result.stability) + open_ends(result.curves)
+    if result.range.no_analogue_km2 > 0.01 * result.range.km2:
         found.insert(
-            int(not result.evaluation.estimate.beats_chance),
-            f"In {result.map.extrapolated:.0%} of the map, a predictor is outside the range that the model was "
-            "trained on. Suitability there is extrapolated.",
+            0,
+            f"Near the records, {km2(result.range.no_analogue_km2)} look suitable but have no analogue in the training "
+            "rows. They are counted apart from the range.",
         )
-    return found
+    if result.samples.zeros == "absences" and not result.model.gives_probability:
+        found.append("MaxEnt's suitability is relative, not a probability of presence. Any other learner gives one.")
+    return cautions(result.evaluation, result.samples, found)
+
+
+def open_ends(curves: Sequence[Curve]) -> list[str]:
+    ends = [f"the {curve.open_end} {curve.predictor.name}" for curve in curves if curve.open_end]
+    if not ends:
+        return []
+    return [
+        f"Suitability peaks at {listing(ends)} in the study area. The data do not show the species' limit there, so "
+        "a projection beyond it is a guess."
+    ]
 
 
 def doubts(selected: list[str], stability: Stability) -> list[str]:

@@ -5,11 +5,12 @@ from __future__ import annotations
 import json
 from pathlib import Path
 
-from ..evaluation.thresholds import on_final_scale, tradeoff
+from ..evaluation.thresholds import tradeoff
 from ..learners.predictors import level_label
 from ..monitor import current
 from ..workflows.species import SpeciesResult
 from .cautions import species_cautions
+from .paper import range_sentence
 
 
 def write_details(path: Path, result: SpeciesResult) -> None:
@@ -38,8 +39,7 @@ def write_details(path: Path, result: SpeciesResult) -> None:
         "curves": curves,
         "thresholds": result.model.thresholds,
         "top": result.map.top,
-        "tradeoff": tradeoff(
-            samples.y, on_final_scale(result.model.learner, samples, evaluation.held_out), result.map.top
-        ),
+        "tradeoff": tradeoff(samples.y, result.held_out, result.map.top),
+        "range_sentence": range_sentence(result),
     }
     path.write_text(json.dumps(details, ensure_ascii=False), encoding="utf-8")

@@ -18,11 +18,11 @@ from ..evaluation.stability import Stability
 from ..selection.base import Selector
 from ..selection.correlation import correlations, inflation_factors, measured, pairs
 from ..workflows.modelling import Assessment
-from ..workflows.species import SpeciesResult
+from ..workflows.species import MapPaths, SpeciesResult
 from . import cautions, figures, maps, sketches
 from .drawing import Picture, printing
 from .page import Settings, write_page
-from .paper import paper_parts
+from .paper import paper_parts, range_sentence
 from .scatter import MOST_IN_MATRIX, scatter_matrix
 
 _MOST_RECORDS = 5_000
@@ -30,15 +30,15 @@ _MOST_PAIRS = 200
 
 
 def species_report(
-    path: Path, result: SpeciesResult, map_path: Path, settings: Settings, script: str = "", brief: bool = False
+    path: Path, result: SpeciesResult, paths: MapPaths, settings: Settings, script: str = "", brief: bool = False
 ) -> dict[str, Picture]:
-    """Gives the figures by name. A `brief` page, for a batch, has three plain ones, and none for print."""
+    """Write the report, and return its figures by name. A `brief` page, for a batch, has only plain ones."""
     records, grid, ranked = result.records, result.stack.grid, result.ranked
     table = records.table.take(records.used)
     rows, columns = grid.cells(table.x, table.y, table.crs)
     view = maps.view_of(result.window, result.background.window)
     fates = pd.DataFrame({"x": records.table.x, "y": records.table.y, "fate": records.fate})
-    file, points = MapFile(map_path, grid, result.window), (rows + 0.5, columns + 0.5)
+    file, points = MapFile(paths.suitability, grid, result.window), (rows + 0.5, columns + 0.5)
     curves = sorted(result.curves, key=lambda curve: ranked.index(curve.predictor.name))
     sensitive = result.model.settings["sensitive"]
     if sensitive:
@@ -52,9 +52,15 @@ def species_report(
             "cautions": cautions.species_cautions(result),
             "map": None
             if sensitive
-            else (sketches if brief else maps).suitability_map(file, view, points, result.map.top),
+            else (sketches if brief else maps).suitability_map(file, view, points, result.legend),
+            "range_map": None
+            if sensitive or brief or paths.range is None
+            else maps.range_map(file._replace(path=paths.range), view, points, paths.binary),
+            "calibration_plot": None
+            if brief or not result.calibration
+            else figures.calibration(result.calibration.tenths()),
             "importance": (sketches if brief else figures).importance(result.importance),
-            "responses": (sketches if brief else figures).responses(curves),
+            "responses": sketches.responses(curves) if brief else figures.responses(curves, result.legend.title),
         }
     write_page(
         path,
@@ -67,8 +73,9 @@ def species_report(
         area=result.background.description,
         stack=result.stack.describe(),
         cropped=view != result.window,
-        extrapolated=result.map.extrapolated,
-        threshold=result.model.thresholds["max_sensitivity_specificity"],
+        result=result,
+        range_sentence=range_sentence(result),
+        rule=defaults.THRESHOLD_RULES[defaults.THRESHOLD_RULE],
         counts=records.counts(),
         fields=describe_fields(records.table),
         total=len(fates),

@@ -78,7 +78,7 @@ def null_test(evidence: Evidence) -> Figure:
 
 
 @embedded
-def responses(curves: Sequence[Curve]) -> Figure:
+def responses(curves: Sequence[Curve], label: str = "Suitability") -> Figure:
     curves = curves[:MOST_CURVES]
     columns = min(len(curves), 3)
     rows = -(-len(curves) // columns)
@@ -99,10 +99,13 @@ def responses(curves: Sequence[Curve]) -> Figure:
             ticks = curve.ticks(100)
             axes.vlines(ticks, 0, 0.045, transform=axes.get_xaxis_transform(), color=ACCENT, linewidth=0.6)
             axes.locator_params(axis="x", nbins=5)
+            if end := curve.open_end:
+                at, marker = (0, "<") if end == "lowest" else (-1, ">")
+                axes.plot(curve.x[at], curve.mean[at], marker, color=ACCENT, clip_on=False)
         axes.set_xlabel(short(curve.predictor.name, 32))
         axes.grid(axis="y")
     for axes in grid[:, 0]:
-        axes.set_ylabel("Suitability")
+        axes.set_ylabel(label)
     grid[0, 0].set_ylim(bottom=0)
     return figure
 
@@ -124,4 +127,19 @@ def size_curve(sizes: pd.DataFrame) -> Figure:
     axes.set(xlabel="Number of predictors", ylabel="Held-out AUC", xlim=(-0.6, places[-1] + 0.6))
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
     axes.grid(axis="y")
+    return figure
+
+
+@embedded
+def calibration(tenths: pd.DataFrame) -> Figure:
+    """Draw the share of sites that are occupied against their held-out probability, by tenths."""
+    figure = Figure((4.4, 4))
+    axes = figure.subplots()
+    top = min(1.15 * tenths[["predicted", "observed"]].max().max(), 1)
+    error = 1.96 * np.sqrt(tenths["observed"] * (1 - tenths["observed"]) / tenths["sites"])
+    axes.plot([0, top], [0, top], color=GREY, linestyle="--", linewidth=1, label="Perfect calibration")
+    axes.errorbar(tenths["predicted"], tenths["observed"], error, fmt="o", color=BLUE, linewidth=1, clip_on=False)
+    axes.set(xlabel="Predicted probability", ylabel="Share of the sites occupied", aspect="equal")
+    axes.set(xlim=(0, top), ylim=(0, min(max(top, (tenths["observed"] + error).max()), 1)))
+    axes.legend(loc="upper left")
     return figure

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize
+from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter
@@ -21,7 +21,8 @@ from ..data.geodesy import is_geographic
 from ..data.geotiff import MapFile
 from ..data.grid import Grid, Window
 from ..data.samples import Samples
-from ..mapping.legends import Legend, Ramp
+from ..mapping.legends import NO_ANALOGUE, RANGE, Classes, Legend, Ramp
+from ..mapping.marks import SUITABLE, has_mark, marked
 from ..mapping.palette import SUITABILITY_COLOURS, UNSUITABLE
 from .drawing import INK, SAFE_COLOURS, embedded, short
 
@@ -29,17 +30,35 @@ _PIXELS = 1000
 
 
 @embedded
-def suitability_map(file: MapFile, view: Window, points: tuple[np.ndarray, np.ndarray], top: float) -> Figure:
-    """The part `view` of a map, with records given as fractional rows and columns."""
-    path, grid, window = file
+def suitability_map(file: MapFile, view: Window, points: tuple[np.ndarray, np.ndarray], legend: Ramp) -> Figure:
+    """Draw the part `view` of a map, with records given as fractional rows and columns."""
+    cells = thumbnail(file.path, file.window, view, _PIXELS)
+    figure = _with_records(coloured(cells, legend), file.grid, view, points, "#eef1f4")
+    _add_key(figure, figure.axes[0], legend, 0.6, bool(without_analogue(cells, legend).any()))
+    return figure
+
+
+@embedded
+def range_map(file: MapFile, view: Window, points: tuple[np.ndarray, np.ndarray], binary: Path | None) -> Figure:
+    """Draw the likely range and, with the `binary` map, the suitable land that it leaves out."""
+    cells = thumbnail(file.path, file.window, view, _PIXELS)
+    if binary is not None:
+        cells[(cells == 0) & (thumbnail(binary, file.window, view, _PIXELS) == SUITABLE)] = len(RANGE.labels)
+    legend = Classes("", (*RANGE.labels, "Suitable, but far from the records"), (*RANGE.colours, "#a6cee3"))
+    figure = _with_records(coloured(cells, legend), file.grid, view, points, "white")
+    _add_classes(figure.axes[0], legend, set(np.unique(cells.compressed())))
+    return figure
+
+
+def _with_records(
+    colours: np.ndarray, grid: Grid, view: Window, points: tuple[np.ndarray, np.ndarray], backdrop: str
+) -> Figure:
+    """Draw a map that is coloured already. For print it is then enlarged as bytes, in a fraction of the memory."""
     west, south, east, north = grid.bounds(view)
     degrees, aspect = is_geographic(grid.crs), stretch(grid, view)
     figure = Figure((8.6, float(np.clip(0.6 + 7 * aspect * (north - south) / (east - west), 2.5, 7.5))))
     axes = figure.subplots()
-    axes.set_facecolor("#eef1f4")
-    image = ScalarMappable(Normalize(0, top), LinearSegmentedColormap.from_list("suitability", SUITABILITY_COLOURS))
-    # Coloured first, a map for print is enlarged as bytes, in a fraction of the memory.
-    colours = image.to_rgba(thumbnail(path, window, view, _PIXELS), bytes=True)
+    axes.set_facecolor(backdrop)
     axes.imshow(colours, extent=(west, east, south, north), interpolation="none", aspect=aspect)
     axes.autoscale(False)
     size = float(np.clip(1200 / len(points[0]), 1.5, 16))
@@ -53,15 +72,49 @@ def suitability_map(file: MapFile, view: Window, points: tuple[np.ndarray, np.nd
             axis.set_major_formatter(FuncFormatter(lambda v, _: f"{v:,.0f}"))
     axes.locator_params(nbins=6)
     axes.spines[:].set_visible(False)
-    figure.colorbar(image, ax=axes, shrink=0.6, label="Suitability").outline.set_visible(False)
     return figure
+
+
+def coloured(cells: np.ma.MaskedArray, legend: Legend) -> np.ndarray:
+    """Return a map's colours as RGBA bytes. Cells with no analogue are veiled, as they are in QGIS."""
+    colours, veiled = _scale(legend).to_rgba(cells, bytes=True), without_analogue(cells, legend)
+    veil = 255 * np.array(to_rgba(NO_ANALOGUE.colours[1]))
+    colours[veiled] = NO_ANALOGUE.opacity * veil + (1 - NO_ANALOGUE.opacity) * colours[veiled]
+    return colours
+
+
+def without_analogue(cells: np.ma.MaskedArray, legend: Legend) -> np.ndarray:
+    if isinstance(legend, Ramp) and legend.marked:
+        return has_mark(cells.data) & ~np.ma.getmaskarray(cells)
+    return np.zeros(cells.shape, bool)
+
+
+def _scale(legend: Legend) -> ScalarMappable:
+    if isinstance(legend, Ramp):
+        return ScalarMappable(Normalize(legend.low, legend.high), LinearSegmentedColormap.from_list("", legend.colours))
+    return ScalarMappable(Normalize(-0.5, len(legend.colours) - 0.5), ListedColormap(legend.colours))
+
+
+def _add_key(figure: Figure, axes: Any, legend: Ramp, height: float, with_veil: bool) -> None:
+    bar = figure.colorbar(_scale(legend), ax=axes, shrink=height, label=fill(legend.title, 28))
+    bar.outline.set_visible(False)
+    if with_veil:
+        colour = coloured(np.ma.array([marked(np.zeros(1), np.ones(1, bool))]), legend)[0, 0] / 255
+        patch = Patch(color=colour, label=fill(NO_ANALOGUE.title, 9))
+        bar.ax.legend(handles=[patch], loc="upper left", bbox_to_anchor=(0, -0.03), borderaxespad=0, borderpad=0)
+
+
+def _add_classes(axes: Any, legend: Classes, seen: set[float]) -> None:
+    listed = [(code, label) for code, label in enumerate(legend.labels) if label and (code in seen or code < 2)]
+    patches = [Patch(color=legend.colours[code], label=fill(short(label, 40), 22)) for code, label in listed[:16]]
+    axes.legend(handles=patches, loc="upper left", bbox_to_anchor=(1, 1))
 
 
 @embedded
 def map_panels(
     files: Mapping[str, MapFile], legend: Legend, outline: Polygon | None = None, view: Window | None = None
 ) -> Figure:
-    """Small maps under their titles, with one legend."""
+    """Draw small maps under their titles, with one legend."""
     _, grid, whole = next(iter(files.values()))
     window = view or whole
     west, south, east, north = grid.bounds(window)
@@ -74,28 +127,20 @@ def map_panels(
     heading = 0.15 + 0.17 * max(title.count("\n") + 1 for title in titles)
     figure = Figure((width * columns + 1.8, rows * (float(np.clip(width * shape, 0.8, 3.6)) + heading)))
     panels = figure.subplots(rows, columns, squeeze=False)
-    if isinstance(legend, Ramp):
-        colours, ends = LinearSegmentedColormap.from_list("ramp", legend.colours), (legend.low, legend.high)
-    else:
-        colours, ends = ListedColormap(legend.colours), (-0.5, len(legend.colours) - 0.5)
     if outline is not None:
         across = (np.linspace(window[at], window[at + 2] - 1, 200).round().astype(int) for at in (0, 1))
         cells = np.meshgrid(*across, indexing="ij")
         inside = outline.contains(cells[0].ravel(), cells[1].ravel()).reshape(200, 200)
     seen: set[float] = set()
+    veiled = False
     for axes, title, (path, grid, whole) in zip(panels.flat, titles, files.values()):
         window = view or whole
         west, south, east, north = grid.bounds(window)
         picture = thumbnail(path, whole, window, int(width * 130))
         seen.update(() if isinstance(legend, Ramp) else np.unique(picture.compressed()))
-        image = axes.imshow(
-            picture,
-            colours,
-            Normalize(*ends),
-            aspect=stretch(grid, window),
-            interpolation="none",
-            extent=(west, east, south, north),
-        )
+        veiled |= bool(without_analogue(picture, legend).any())
+        extent = west, east, south, north
+        axes.imshow(coloured(picture, legend), aspect=stretch(grid, window), interpolation="none", extent=extent)
         if outline is not None and inside.any() and not inside.all():
             colour = "white" if legend.colours == SUITABILITY_COLOURS else INK
             axes.contour(*grid.centres(*cells), inside, [0.5], colors=colour, linewidths=0.6)
@@ -106,12 +151,9 @@ def map_panels(
     for axes in panels.flat[len(files) :]:
         axes.set_axis_off()
     if isinstance(legend, Ramp):
-        label = fill(legend.title, 28)
-        figure.colorbar(image, ax=panels, shrink=min(1.8 / rows, 0.9), label=label).outline.set_visible(False)
+        _add_key(figure, panels, legend, min(1.8 / rows, 0.65 if veiled else 0.9), veiled)
     else:
-        listed = [(code, label) for code, label in enumerate(legend.labels) if label and (code in seen or code < 4)]
-        patches = [Patch(color=legend.colours[code], label=short(label, 22)) for code, label in listed[:16]]
-        panels[0, -1].legend(handles=patches, loc="upper left", bbox_to_anchor=(1, 1))
+        _add_classes(panels[0, -1], legend, seen)
     return figure
 
 

@@ -15,7 +15,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ..monitor import current
 from ..redaction import shareable
-from ..text import count, listing
+from ..text import count, km2, listing, rounded
 from ..verdict import VERDICT_LABEL
 
 
@@ -44,7 +44,9 @@ def fixed(value: float, places: int = 2) -> str:
     return "–" if math.isnan(value) else f"{round(value, places) + 0.0:,.{places}f}".replace("-", "−")
 
 
-_TEMPLATES.filters.update(fixed=fixed, listing=listing, counted=count, thousands="{:,}".format)
+_TEMPLATES.filters.update(
+    fixed=fixed, listing=listing, counted=count, km2=km2, rounded=rounded, thousands="{:,}".format
+)
 
 
 # A report gives the verdict a place of its own, so it is not repeated among the warnings.

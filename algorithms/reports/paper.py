@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 import sklearn
 
-from .. import __version__
+from .. import __version__, defaults
 from ..data.geodesy import box_in_degrees, crs_name
-from ..data.occurrences import USED
+from ..data.occurrences import OTHER_SPECIES, USED
 from ..learners import LEARNERS
 from ..learners.base import Learner
 from ..learners.maxent import MaxEnt, feature_classes
 from ..selection import ELIMINATIONS, RANKERS
 from ..selection.correlation import correlations, pairs
-from ..text import count, listing
+from ..text import count, km2, listing, rounded
+from ..verdict import NONE
 from ..workflows.species import SpeciesResult
 
 _REFERENCES = {
@@ -55,17 +56,18 @@ def paper_parts(result: SpeciesResult) -> dict[str, Any]:
         [
             f"We modelled the distribution of {result.records.species or 'the species'} in {_SOFTWARE}.",
             *(facts[key] for key in ("records", "zeros", "predictors", "selection", "learner", "folds", "scores")),
-            *(facts[key] for key in ("evidence", "threshold", "extrapolation")),
+            *(facts[key] for key in ("evidence", "calibration", "threshold", "range", "extrapolation") if facts[key]),
             "We report the model by the ODMAP protocol (Zurell et al. 2020).",
         ]
     )
     west, south, east, north = box_in_degrees(result.stack.grid.bounds(result.window), result.stack.grid.crs)
     importance = result.importance.mean().sort_values(ascending=False)
     fates = [f"{number:,} {fate}" for fate, number in result.records.counts().items() if fate != USED]
+    output = "a probability of presence" if result.model.gives_probability else "a relative index of suitability"
     odmap = {
         "Overview": {
             "Authorship": None,
-            "Model objective": "Mapping and interpolation. The output is a continuous index of suitability.",
+            "Model objective": f"Mapping and interpolation. The output is {output}.",
             "Focal taxon": result.records.species or None,
             "Location": "Withheld, since the species is sensitive."
             if result.model.settings["sensitive"]
@@ -107,7 +109,7 @@ def paper_parts(result: SpeciesResult) -> dict[str, Any]:
             "Plausibility check": "Response curves, with their spread over the folds, are in this report.",
         },
         "Prediction": {
-            "Prediction output": "Relative suitability. Predictors are held within their training range.",
+            "Prediction output": f"The map gives {output}. {facts['calibration']} {facts['range']}",
             "Uncertainty": facts["extrapolation"],
         },
     }
@@ -123,12 +125,13 @@ def _facts(result: SpeciesResult) -> dict[str, str]:
     boyce = (
         "" if np.isnan(means["boyce"]) else f" and the continuous Boyce index {means['boyce']:.2f} (Hirzel et al. 2006)"
     )
+    of_presence = int((~result.records.table.absent & (result.records.fate != OTHER_SPECIES)).sum())
     selection = "All of them were used."
     if selector.word != "none":
         stability = f"{result.stability.group_index:.2f} over {len(result.stability.chosen)} spatial resamples"
         selection = f"{_selection(selector.word)} kept {listing(selector.selected_, 60)} (stability index {stability})."
     return {
-        "records": f"Of {count(len(result.records.fate), 'record')}, {samples.presences:,} remained after cleaning and "
+        "records": f"Of {count(of_presence, 'record')} of presence, {samples.presences:,} remained after cleaning and "
         "keeping one in each raster cell.",
         "zeros": f"They were compared with {count(zeros, 'absence')}."
         if samples.zeros == "absences"
@@ -144,10 +147,58 @@ def _facts(result: SpeciesResult) -> dict[str, str]:
         f"{'' if estimate.beats_chance else ', which does not show it to be better than chance'}), "
         f"the true skill statistic {means['tss']:.2f} (Allouche et al. 2006){boyce}.",
         "evidence": _evidence(result),
-        "threshold": "The threshold that maximised the sum of sensitivity and specificity on held-out predictions was "
-        f"{result.model.thresholds['max_sensitivity_specificity']:.2g}.",
-        "extrapolation": f"In {result.map.extrapolated:.1%} of the map, a predictor lay outside its training range.",
+        "calibration": ""
+        if result.calibration is None
+        else "Suitability was turned into a probability of presence by a logistic curve fitted to the held-out "
+        f"predictions; its held-out Brier score was {result.calibration.brier:.3f}.",
+        "threshold": f"Cells were suitable from {result.threshold:.3g}, "
+        f"{defaults.THRESHOLD_RULES[defaults.THRESHOLD_RULE]}. At it, {means['omission']:.0%} of held-out presences "
+        "were omitted.",
+        "range": _range(result),
+        "extrapolation": _extrapolation(result),
     }
+
+
+def range_sentence(result: SpeciesResult) -> str:
+    """Return the likely range and the suitable area in plain words."""
+    likely, areas = result.range, result.areas
+    if result.assessment.verdict.skill == NONE:
+        return f"Since the map has no skill, the range is only the {km2(likely.km2)} of the cells with records."
+    return (
+        f"The likely range is {_with_interval(likely.km2, likely.low, likely.high)}. In all, "
+        f"{km2(areas['suitable_km2'])} of the {km2(areas['mapped_km2'])} on the map are suitable."
+    )
+
+
+def _with_interval(area: float, low: float, high: float) -> str:
+    return km2(area) + ("" if np.isnan(low) else f" (95% interval {rounded(low)} to {rounded(high)})")
+
+
+def _range(result: SpeciesResult) -> str:
+    likely = result.range
+    if result.assessment.verdict.skill == NONE:
+        return "The model had no skill, so we took only the cells with records as the range."
+    return (
+        "For the range, we weighted suitability by the ratio of records found to records expected nearby, in a "
+        f"Gaussian kernel of {rounded(likely.kernel_km)} km, and added the cells with records. That gave "
+        f"{_with_interval(likely.km2, likely.low, likely.high)}, by a jackknife over the folds."
+    )
+
+
+def _extrapolation(result: SpeciesResult) -> str:
+    beyond = "predictors were held at the end of that range"
+    if result.model.core.word == "ensemble":
+        beyond = "suitability was made to fade with the distance from that range"
+    elif not getattr(result.model.core, "clamp", True):
+        beyond = "responses were extrapolated"
+    wider = (
+        " Suitability was also lowered where a smooth MaxEnt model against all the rasters' land rated a cell below "
+        "nine in ten of the presences."
+    )
+    return (
+        f"In {result.map.extrapolated:.1%} of the map, a predictor lay outside its training range. There, {beyond}, "
+        f"and the cells were counted apart from all areas.{wider * (result.samples.wider is not None)}"
+    )
 
 
 def _evidence(result: SpeciesResult) -> str:

@@ -33,7 +33,8 @@ def projection_report(
     """`threshold` says in words what counts as suitable."""
     changes = table.dropna(subset="present_km2") if "present_km2" in table else table[:0]
     # Beside a map of change, the binary one tells nothing new.
-    kinds = [kind for kind in maps.files if kind != "dissimilarity" and (kind != "binary" or not len(changes))]
+    hidden = {"dissimilarity", "no_analogue", *["binary"] * bool(len(changes))}
+    kinds = [kind for kind in maps.files if kind not in hidden]
     kinds.sort(key=lambda kind: kind not in ("suitability", "binary", "change", "agreement"))
     pictures = {
         kind: map_panels(dict(list(maps.files[kind].items())[:_MOST_PANELS]), maps.legends[kind]) for kind in kinds
@@ -45,6 +46,7 @@ def projection_report(
         verdict=verdict,
         futures=table[table["scenario"] != PRESENT],
         changes=changes,
+        fates=[kind for kind in ("lost", "uncertain", "kept", "gained") if f"{kind}_km2" in changes],
         compass=lambda bearing: "" if np.isnan(bearing) else _COMPASS[round(bearing / 45) % 8],
         bars=_bars(changes[:60]) if len(changes) else None,
         pictures=pictures,
@@ -62,7 +64,9 @@ def _bars(changes: pd.DataFrame) -> Figure:
     axes, places = figure.subplots(), np.arange(len(changes))
     colours = dict(zip(CHANGE.labels, CHANGE.colours))
     lost, kept, gained = (changes[f"{kind}_km2"] for kind in ("lost", "kept", "gained"))
-    for label, width, left in (("Lost", lost, -lost), ("Kept", kept, 0), ("Gained", gained, kept)):
+    doubt = changes["uncertain_km2"].fillna(0) if "uncertain_km2" in changes else 0 * lost
+    bars = [("Lost", lost, -lost - doubt), *[("Uncertain", doubt, -doubt)] * bool(doubt.any())]
+    for label, width, left in (*bars, ("Kept", kept, 0), ("Gained", gained, kept)):
         axes.barh(places, width, 0.65, left, color=colours[label], label=label)
     axes.use_sticky_edges = False
     axes.axvline(0, color=INK, linewidth=0.8)

@@ -7,28 +7,22 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from matplotlib.colors import LinearSegmentedColormap
 from PIL import Image
 
 from ..data.geotiff import MapFile
 from ..data.grid import Window
 from ..evaluation.explanation import Curve
 from ..learners.predictors import level_label
-from ..mapping.palette import SUITABILITY_COLOURS
+from ..mapping.legends import NO_ANALOGUE, Ramp
 from .drawing import Picture, data_address, short
 from .figures import MOST_CURVES
-from .maps import stretch, thumbnail
+from .maps import coloured, stretch, thumbnail, without_analogue
 from .page import render
 
-_COLOURS = LinearSegmentedColormap.from_list("", SUITABILITY_COLOURS)(np.linspace(0, 1, 255), bytes=True)[:, :3]
 
-
-def suitability_map(file: MapFile, view: Window, points: tuple[np.ndarray, np.ndarray], top: float) -> Picture:
+def suitability_map(file: MapFile, view: Window, points: tuple[np.ndarray, np.ndarray], legend: Ramp) -> Picture:
     cells, png = thumbnail(file.path, file.window, view, 600), io.BytesIO()
-    picture = Image.fromarray(
-        np.where(np.ma.getmaskarray(cells), 255, cells.data.clip(0, top) * (254 / top)).astype(np.uint8)
-    )
-    picture.putpalette([*_COLOURS.ravel(), 238, 241, 244])
+    picture = Image.fromarray(coloured(cells, legend))
     picture.save(png, "png", compress_level=1)
     west, south, east, north = file.grid.bounds(view)
     shape = stretch(file.grid, view) * (north - south) / (east - west)
@@ -44,8 +38,8 @@ def suitability_map(file: MapFile, view: Window, points: tuple[np.ndarray, np.nd
         height=width * shape,
         dots=_path("M{} {}h0", *dots),
         size=size,
-        top=top,
-        colours=SUITABILITY_COLOURS,
+        legend=legend,
+        veil=NO_ANALOGUE if without_analogue(cells, legend).any() else None,
     )
 
 

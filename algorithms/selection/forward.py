@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from ..data.samples import Samples
+from ..learners.bounds import limiting_predictors
 from ..monitor import advance, quietly, trace
 from .base import Selector
 from .correlation import quick_correlations
@@ -30,7 +31,8 @@ class ForwardSelector(Selector):
     The first pick is often a blend of the true drivers, so after each addition every earlier member may
     give way to a correlated predictor that now fits better, or go if it has become redundant. With
     `stopping`, the search ends when the best addition is not worth its price. Without it, it runs to
-    `max_predictors`. At least one predictor is always kept.
+    `max_predictors`. At least one predictor is always kept. If the samples come with a wider area, the predictors
+    that set the study area apart from it are kept too.
     """
 
     word = "forward"
@@ -81,7 +83,14 @@ class ForwardSelector(Selector):
             advance(1 - 0.8**step)
         for name in candidates:
             self.reasons_[name] = why.get(name) or self._passed_over(name, current.names, matrix, limit)
-        return list(current.names)
+        kept = list(current.names)
+        for name in (
+            limiting_predictors(samples.X, samples.wider) if self.stopping and samples.wider is not None else ()
+        ):
+            if name not in kept and len(kept) < (self.max_predictors or math.inf):
+                kept.append(name)
+                self.reasons_[name] = "It tells the study area from the rest of the rasters, which bounds the map."
+        return kept
 
     def _revised(
         self, gains: Gains, current: Subset, matrix: pd.DataFrame, price: float, why: dict[str, str]

@@ -14,26 +14,29 @@ import pandas as pd
 from .. import __version__, defaults
 from ..data.decoded import decode
 from ..data.fields import of_many_species
+from ..data.geodesy import box_in_degrees
 from ..data.geotiff import MapFile
 from ..data.giveaways import find_giveaways
 from ..data.grid import Window
-from ..data.occurrences import sample_points
+from ..data.occurrences import place_records, sample_points
+from ..data.reach import StudyBox, default_window, wider_cells
 from ..data.roles import check_predictor_names
-from ..data.species import species_codes, tidy
-from ..data.stack import RasterStack
+from ..data.species import POOL, species_codes, tidy
+from ..data.stack import RasterStack, check_size
 from ..data.table import Table
 from ..digest import digest
 from ..errors import Cancelled, InputError
+from ..learners.ensemble import Ensemble
 from ..learners.modelfile import save_model
 from ..mapping.prediction import map_window
 from ..mapping.richness import Richness
-from ..monitor import Monitor, checkpoint, current, monitored, note, stage, warn
+from ..monitor import Monitor, checkpoint, current, monitored, note, quietly, stage, warn
 from ..outputs import Outputs, WriteError
 from ..tasks import check_shared, run_tasks
 from ..text import count, file_stems, listing, match_names
 from .batch_folder import INDEX, SpeciesFolder, held
 from .sampling import records_and_background
-from .species import SpeciesResult, SpeciesSettings, default_window, model_placed
+from .species import MapPaths, SpeciesResult, SpeciesSettings, model_placed
 from .target_groups import LEAST_CELLS, TargetGroups
 
 MODELLED, TOO_FEW, FAILED = "modelled", "too few records", "failed"
@@ -45,7 +48,12 @@ _COLUMNS = {
     **dict.fromkeys(("species", "group", "status", "reason"), object),
     **dict.fromkeys(("records", "presences"), "Int64"),
     **dict.fromkeys(("auc", "auc_low", "auc_high", "tss", "boyce", "evidence_p", "threshold", "extrapolated"), float),
-    **dict.fromkeys(("skill", "selected", "supported", "background", "model", "map", "binary", "report"), object),
+    **dict.fromkeys(
+        ("skill", "selected", "supported", "background", "model", "map", "binary", "range", "report"), object
+    ),
+    **dict.fromkeys(
+        ("range_km2", "range_low_km2", "range_high_km2", "suitable_km2", "no_analogue_km2", "mapped_km2"), float
+    ),
 }
 
 
@@ -89,10 +97,10 @@ def model_many(
     batch: BatchSettings,
     folder: Path,
     richness_path: Path,
-    report: Callable[[Path, SpeciesResult, Path], object],
+    report: Callable[[Path, SpeciesResult, MapPaths], object],
     outputs: Outputs,
 ) -> Batch:
-    """`report` writes a species' page from its result and its map. Finished species stay, whatever happens later.
+    """`report` writes a species' page from its result and its maps. Finished species stay, whatever happens later.
 
     `outputs` are those of the whole run, whose checks each species' files must pass.
     """
@@ -102,7 +110,8 @@ def model_many(
     names, codes = _species(table)
     with stage(0, 0.02, "Placing the records"):
         table = sample_points(table, stack)[0]
-        window = map_window(stack, settings.extent) if settings.extent else default_window(stack, _around(table, stack))
+        window = map_window(stack, settings.extent) if settings.extent else _window(table, stack, settings.map_area)
+        wider = wider_cells(stack) if isinstance(settings.procedure.learner, Ensemble) else None
     groups = TargetGroups(table, codes, batch.group_field, stack.grid)
     folder, rows = folder.resolve(), pd.Series(codes).groupby(codes).indices
     wanted = set(match_names(map(tidy, batch.only), list(map(tidy, names)), "species", "layer's species"))
@@ -127,9 +136,11 @@ def model_many(
 
         def work(task: _Task) -> dict[str, Any]:
             group = None if task.group is None else sites[task.group]
-            return _attempt(task, lambda: _model(task, group, decoded, window, settings, batch.least_cells, report))
+            return _attempt(
+                task, lambda: _model(task, group, decoded, window, settings, batch.least_cells, report, wider)
+            )
 
-        richness, summaries = Richness(stack.grid, window, scratch / "richness"), []
+        richness, summaries = Richness(decoded, window, scratch / "richness"), []
         try:
             with stage(0.05, 0.98, f"Modelling {len(tasks):,} species"):
                 for (code, task), summary in zip(tasks, run_tasks(work, [task for _, task in tasks], remote=True)):
@@ -138,7 +149,9 @@ def model_many(
                         task.folder.publish(task.drafts, summary, outputs.separate())
                     summaries.append(_row(task, summary, groups.group_of.get(code)))
                     if summary["status"] == MODELLED:
-                        richness.add(task.folder.files["binary"])
+                        richness.add(task.folder.files["range"])
+                    else:
+                        richness.add_cells(*_recorded_cells(task.records, decoded, settings))
         except Cancelled:
             raise Cancelled("Finished species are kept. Run again into the same folder to go on.") from None
         summary_table = _summary(summaries)
@@ -157,7 +170,8 @@ def _model(
     window: Window,
     settings: SpeciesSettings,
     least: int,
-    report: Callable[[Path, SpeciesResult, Path], object],
+    report: Callable[[Path, SpeciesResult, MapPaths], object],
+    wider: pd.DataFrame | None,
 ) -> dict[str, Any]:
     if len(task.records) < least:
         return {
@@ -182,8 +196,9 @@ def _model(
         reason = f"{records.summary()}. A model needs {least} cells."
         return {"status": TOO_FEW, "reason": reason, "presences": len(records.used)}
     files = task.drafts
-    result = model_placed(records, background, stack, settings, window, files["map"], files["binary"])
-    report(files["report"], result, files["map"])
+    paths = MapPaths(files["map"], files["binary"], files["range"])
+    result = model_placed(records, background, stack, settings, paths, window, lambda: wider)
+    report(files["report"], result, paths)
     save_model(result.model, files["model"])
     scores, verdict = result.model.scores, result.assessment.verdict
     return {
@@ -192,7 +207,11 @@ def _model(
         "presences": result.samples.presences,
         **{key: scores[key] for key in ("auc", "auc_low", "auc_high", "tss", "boyce", "skill", "evidence_p")},
         "supported": ";".join(verdict.supported),
-        "threshold": result.model.thresholds["max_sensitivity_specificity"],
+        "threshold": result.threshold,
+        "range_km2": result.range.km2,
+        "range_low_km2": result.range.low,
+        "range_high_km2": result.range.high,
+        **{key: float(result.areas[key]) for key in ("suitable_km2", "no_analogue_km2", "mapped_km2")},
         "extrapolated": result.map.extrapolated,
         "selected": ";".join(result.selector.selected_),
         "background": background.description,
@@ -264,6 +283,26 @@ def _takes_others(records: Table, settings: SpeciesSettings, batch: BatchSetting
         x is not None for x in (zeros.target_group, zeros.bias, zeros.absences)
     )
     return batch.others_as_background and not chosen and absent < defaults.MIN_ABSENCES
+
+
+def _window(table: Table, stack: RasterStack, map_area: str) -> Window:
+    """Return the cells of the richness map, within which every species' map lies."""
+    around = _around(table, stack).overlap(stack.window)
+    box = StudyBox(*box_in_degrees(stack.grid.bounds(around), stack.grid.crs))
+    window = default_window(stack, box, map_area, for_shift=True)
+    check_size(window, "The map", "Set a smaller extent.")
+    return window
+
+
+def _recorded_cells(table: Table, stack: RasterStack, settings: SpeciesSettings) -> tuple[np.ndarray, np.ndarray]:
+    """Return the rows and columns of the records that a model would have used."""
+    try:
+        with quietly():
+            records = place_records(table, stack, POOL, True, settings.background.clean)
+    except InputError:
+        return np.empty(0, int), np.empty(0, int)
+    used = records.table.take(records.used)
+    return stack.grid.cells(used.x, used.y, used.crs)
 
 
 def _around(table: Table, stack: RasterStack) -> Window:

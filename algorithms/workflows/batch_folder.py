@@ -19,7 +19,13 @@ from ..monitor import note
 from ..outputs import Outputs
 from ..scratch import PREFIX, locked, scratch_folder, sweep
 
-FILES = {"model": "{}.redstart", "map": "{}.tif", "binary": "{}_binary.tif", "report": "{}.html"}
+FILES = {
+    "model": "{}.redstart",
+    "map": "{}.tif",
+    "binary": "{}_binary.tif",
+    "range": "{}_range.tif",
+    "report": "{}.html",
+}
 INDEX, _RECEIPT = "index.html", "receipt.json"
 _INDEX_TITLE = re.compile(rb"<title>Distribution models of [\d,]+ species</title>")
 
@@ -54,7 +60,8 @@ class SpeciesFolder:
         for path in paths:
             outputs.check(path)
         # A killed run may have left every file but the receipt, and a crash may have damaged them all.
-        missing = [path.name for path in paths if not path.exists()]
+        # Folders of format 1 have no range map.
+        missing = [path.name for path in paths if not path.exists() and path != self.files["range"]]
         whole = not missing or (missing == [_RECEIPT] and zipfile.is_zipfile(self.files["model"]))
         if self._receipt() is None and not whole:
             for path in filter(Path.exists, paths):

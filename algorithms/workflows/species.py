@@ -2,37 +2,49 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from .. import defaults
 from ..data.background import Background, BackgroundSettings
 from ..data.folds import FoldSettings, with_folds
 from ..data.giveaways import without_giveaways
-from ..data.grid import Window
+from ..data.grid import Grid, Window
 from ..data.missing_crs import region_setting
-from ..data.occurrences import Occurrences
+from ..data.occurrences import Occurrences, cell_numbers
+from ..data.reach import StudyBox, default_window
 from ..data.roles import FOLD_FIELD, Roles, check_predictor_names
 from ..data.samples import Samples
-from ..data.stack import Box, RasterStack
+from ..data.sources import RasterSource
+from ..data.stack import Box, RasterStack, check_size
 from ..data.table import Table
+from ..evaluation.calibration import Calibration, calibrate
 from ..evaluation.crossvalidation import Evaluation, Procedure, refit_in_folds
 from ..evaluation.explanation import Curve, held_out_importance, response_curves
 from ..evaluation.stability import Stability
+from ..evaluation.thresholds import on_final_scale
 from ..learners.ensemble import Ensemble
 from ..learners.model import Model
+from ..mapping import legends
+from ..mapping.change import CutMap
 from ..mapping.extras import extras_for
+from ..mapping.occupancy import RangeArea, Reached, range_map
 from ..mapping.prediction import MapSummary, map_window, write_maps
-from ..monitor import stage, warn
+from ..monitor import note, stage
 from ..selection.base import Selector
 from ..selection.forward import ForwardSelector
+from ..text import km2
+from ..verdict import NONE
 from .modelling import Assessment, select_and_score
+from .projection import measure_map
 from .reduction import on_original_predictors, transform_in, transform_source
 from .sampling import records_and_background, require_enough_records, samples_of
-from .training import as_model
+from .training import as_model, with_wider_area
 
 
 @dataclass(frozen=True)
@@ -42,6 +54,7 @@ class SpeciesSettings:
     folds: FoldSettings = field(default_factory=FoldSettings)
     species: str = ""
     extent: Box | None = None
+    map_area: str = "auto"
     seed: int = defaults.SEED
     resamples: int = defaults.RESAMPLES
     size_curve: bool = True
@@ -63,6 +76,24 @@ class SpeciesResult:
     curves: list[Curve]
     map: MapSummary
     window: Window
+    # The suitable area, with its interval and the area that it is of.
+    areas: dict[str, Any]
+    range: RangeArea
+    calibration: Calibration | None
+
+    @property
+    def threshold(self) -> float:
+        return self.model.thresholds[defaults.THRESHOLD_RULE]
+
+    @property
+    def legend(self) -> legends.Ramp:
+        return legends.of_model(self.model, self.map.top)
+
+    @property
+    def held_out(self) -> np.ndarray:
+        """Each sample's held-out prediction, on the scale of the map."""
+        scores = on_final_scale(self.model.learner, self.samples, self.evaluation.held_out)
+        return self.model.core.calibrate(scores)
 
     @property
     def evaluation(self) -> Evaluation:
@@ -77,7 +108,7 @@ class SpeciesResult:
         """The samples with their folds and held-out suitability."""
         samples = self.samples
         table = self.table.take(samples.source)
-        frame = table.frame.assign(**{FOLD_FIELD: samples.fold, "suitability": self.evaluation.held_out})
+        frame = table.frame.assign(**{FOLD_FIELD: samples.fold, "suitability": self.held_out})
         roles = Roles(
             tuple(samples.names),
             tuple(samples.categorical),
@@ -88,14 +119,25 @@ class SpeciesResult:
         return replace(table, frame=frame), roles
 
 
-def model_species(table: Table, stack: RasterStack, map_path: Path, settings: SpeciesSettings) -> SpeciesResult:
-    """The score is that of the whole procedure: each fold selects its own predictors."""
+@dataclass(frozen=True)
+class MapPaths:
+    """Where to write the maps. All but suitability may be left out."""
+
+    suitability: Path
+    binary: Path | None = None
+    range: Path | None = None
+    no_analogue: Path | None = None
+
+
+def model_species(table: Table, stack: RasterStack, paths: MapPaths, settings: SpeciesSettings) -> SpeciesResult:
+    """Run the main job. The score is that of the whole procedure: each fold selects its own predictors."""
     check_predictor_names(stack.names)
-    window = map_window(stack, settings.extent) if settings.extent else None
+    if settings.extent:
+        map_window(stack, settings.extent)
     with stage(0, 0.08):
         records, background = records_and_background(table, stack, settings.background, settings.seed, settings.species)
     with stage(0.08, 1):
-        return model_placed(records, background, stack, settings, window, map_path)
+        return model_placed(records, background, stack, settings, paths)
 
 
 def model_placed(
@@ -103,19 +145,22 @@ def model_placed(
     background: Background,
     stack: RasterStack,
     settings: SpeciesSettings,
-    window: Window | None,
-    map_path: Path,
-    binary_path: Path | None = None,
+    paths: MapPaths,
+    within: Window | None = None,
+    wider: Callable[[], pd.DataFrame | None] | None = None,
 ) -> SpeciesResult:
-    seed, components = settings.seed, transform_source(stack.bands)
+    """Model records that have their background. A batch gives the window to stay `within`, and the `wider` cells."""
+    seed, procedure = settings.seed, settings.procedure
     with stage(0, 0.1):
         require_enough_records(records)
         table, samples = samples_of(records, background, stack)
         samples.require_enough()
-        samples = with_folds(without_giveaways(samples, settings.procedure.selector.keep), settings.folds, seed)
-    with stage(0.1, 0.78):
+        samples = with_folds(without_giveaways(samples, procedure.selector.keep), settings.folds, seed)
+        samples = with_wider_area(samples, procedure.learner, stack, wider)
+        window = _window(stack, samples, settings).overlap(within or stack.window)
+    with stage(0.1, 0.75):
         fitted, assessment, stability = select_and_score(
-            samples, settings.procedure, settings.resamples, seed, settings.size_curve
+            samples, procedure, settings.resamples, seed, settings.size_curve
         )
     described: dict[str, Any] = {
         "species": records.species,
@@ -125,20 +170,27 @@ def model_placed(
     described.update(background=background.description, seed=seed, sensitive=settings.sensitive)
     described.update(region_setting(table, stack.grid.crs))
     own_models = [fit.learner for fit in assessment.evaluation.fits]
-    with stage(0.78, 0.82, "Explaining the model"):
-        models = refit_in_folds(fitted.learner, samples, own_models)
-    with stage(0.82, 0.82):
-        model = as_model(fitted.learner, samples, described, assessment, models)
-    with stage(0.82, 0.85):
+    with stage(0.75, 0.8, "Explaining the model"):
+        refits = refit_in_folds(fitted.learner, samples, own_models)
+    with stage(0.8, 0.8):
+        model = as_model(fitted, samples, described, assessment, refits)
+    with stage(0.8, 0.83):
         importance = held_out_importance(own_models, samples, seed, model.names)
-    with stage(0.85, 0.88):
-        curves = response_curves(fitted.learner, models, samples, seed)
-    with stage(0.88, 1, "Making the map"):
-        window = window or default_window(stack, background.window)
-        paths = {"suitability": map_path, **({"binary": binary_path} if binary_path else {})}
-        extras = extras_for(model, list(paths)[1:], model.thresholds["max_sensitivity_specificity"])
-        summary = write_maps(model, stack.subset(model.names), window, paths, extras)
-    model = on_original_predictors(model, transform_in(components))
+    calibration = None
+    if model.gives_probability:
+        calibration = calibrate(samples.y, assessment.evaluation.held_out, np.asarray(samples.fold))
+        refits = [refit.calibrated(calibration.line) for refit in refits]
+    with stage(0.83, 0.86):
+        curves = response_curves(model.learner, refits, samples, seed)
+    with stage(0.86, 0.95, "Making the map"):
+        written = {
+            "suitability": paths.suitability,
+            **({"no_analogue": paths.no_analogue} if paths.no_analogue else {}),
+        }
+        summary = write_maps(model, stack.subset(model.names), window, written, extras_for(model, list(written)[1:]))
+    with stage(0.95, 0.95, "Measuring the range"):
+        areas, likely = _areas(model, samples, records, stack.grid, window, paths)
+    model = on_original_predictors(model, transform_in(transform_source(stack.bands)))
     return SpeciesResult(
         stack,
         records,
@@ -153,12 +205,36 @@ def model_placed(
         curves,
         summary,
         window,
+        areas,
+        likely,
+        calibration,
     )
 
 
-def default_window(stack: RasterStack, study_area: Window) -> Window:
-    window = study_area.overlap(stack.window)
-    if stack.window.size <= defaults.WHOLE_MAP_CELLS or window.size > 0.8 * stack.window.size:
-        return stack.window
-    warn("The rasters are very large, so the map covers only the study area. Set the map's extent for more.")
+def _window(stack: RasterStack, samples: Samples, settings: SpeciesSettings) -> Window:
+    if settings.extent:
+        return map_window(stack, settings.extent)
+    window = default_window(stack, StudyBox.around(np.asarray(samples.degrees)), settings.map_area)
+    if window != stack.window:
+        note("The map covers the study area and its surroundings. For more, set the area or the extent of the map.")
+    check_size(window, "The map", "Set a smaller extent.")
     return window
+
+
+def _areas(
+    model: Model, samples: Samples, records: Occurrences, grid: Grid, window: Window, paths: MapPaths
+) -> tuple[dict[str, Any], RangeArea]:
+    """Return the suitable area and the likely range, and write their maps."""
+    rule, used = defaults.THRESHOLD_RULE, records.table.take(records.used)
+    alternatives = [thresholds[rule] for thresholds in model.matched_thresholds]
+    cut = CutMap(RasterSource(str(paths.suitability)), model.thresholds[rule], True, alternatives)
+    areas, scores = measure_map(cut, paths.binary), model.learner.suitability(samples.X)
+    habitat = scores * (scores >= cut.threshold)
+    reached = Reached.fit(np.asarray(samples.degrees), samples.y == 1, habitat, grid.cell_km())
+    trusted = model.scores["skill"] != NONE
+    likely = range_map(cut, grid, window, reached, cell_numbers(used, grid), paths.range, trusted)
+    note(
+        f"Of the {km2(areas['mapped_km2'])} mapped, {km2(areas['suitable_km2'])} are suitable, and the likely range "
+        f"is {km2(likely.km2)}. {km2(areas['no_analogue_km2'])} have no analogue in the training rows."
+    )
+    return areas, likely

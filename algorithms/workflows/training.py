@@ -3,80 +3,150 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
+import pandas as pd
 
 from .. import defaults
-from ..data.folds import inner_folds
+from ..data.folds import inner_folds, splits
+from ..data.reach import StudyBox, wider_cells
 from ..data.samples import Samples
+from ..data.stack import RasterStack
 from ..evaluation import metrics
 from ..evaluation.applicability import Applicability
-from ..evaluation.crossvalidation import clusters, held_out_scores, refit_in_folds
+from ..evaluation.calibration import calibrate, gives_probability
+from ..evaluation.crossvalidation import (
+    Fitted,
+    Procedure,
+    clusters,
+    held_out_scores,
+    refit_in_folds,
+    thresholds_in_training,
+)
 from ..evaluation.thresholds import on_final_scale
 from ..evaluation.uncertainty import estimate_auc
-from ..learners.base import Learner
+from ..learners.base import Learner, apply_calibration
+from ..learners.ensemble import Ensemble
 from ..learners.model import Model
 from ..learners.pooling import pooled_values
 from ..learners.predictors import decode, encode
 from ..learners.training import Training, coarse_places, typical_values
 from ..monitor import note, stage
+from ..selection.base import KeepAll
 from ..text import listing
 from .modelling import Assessment
 
-# More tell little more about the spread, and each is as large as the model itself.
-_MOST_FOLD_MODELS = 10
+# The share of these zeros that a model calls suitable is sure to about 1%.
+_MATCHED_ZEROS = 3_000
+# A sensitive species' box is rounded to so many degrees.
+_SENSITIVE_STEP = 10
+
+
+def with_wider_area(
+    samples: Samples, learner: Learner, stack: RasterStack, cells: Callable[[], pd.DataFrame | None] | None = None
+) -> Samples:
+    """Add cells from all over the rasters, if those reach far beyond the samples and the learner can use them.
+
+    `cells` gives them, for a caller that has read them already.
+    """
+    if (
+        not isinstance(learner, Ensemble)
+        or samples.degrees is None
+        or not StudyBox.around(samples.degrees).is_dwarfed_by(stack)
+    ):
+        return samples
+    note(
+        "The rasters reach far beyond the study area, so the model also learns which of their environments to rule out."
+    )
+    return replace(samples, wider=cells() if cells else wider_cells(stack))
 
 
 def train_model(samples: Samples, learner: Learner, seed: int, sensitive: bool = False) -> Model:
-    """Fit the learner to all the rows, and in folds for its thresholds."""
+    """Fit the learner to all the rows, and in folds for its thresholds and their uncertainty."""
     samples.require_enough()
     note(f"Training on {samples.describe()}, with {listing(samples.names, 60)}.")
     with stage(0, 0.25):
-        fitted = clone(learner).fit(samples.X, samples.y, samples.weight)
-    with stage(0.25, 1, "Refitting in folds, for the thresholds"):
-        return as_model(
-            fitted, replace(samples, fold=inner_folds(samples, seed)), {"seed": seed, "sensitive": sensitive}
-        )
+        fitted = Procedure(KeepAll(), learner).fit(samples)
+    with stage(0.25, 1, "Refitting in folds"):
+        samples = replace(samples, fold=inner_folds(samples, seed))
+        return as_model(fitted, samples, {"seed": seed, "sensitive": sensitive})
 
 
 def as_model(
-    learner: Learner,
+    fitted: Fitted,
     samples: Samples,
     settings: dict[str, Any],
     assessment: Assessment | None = None,
     fold_models: Sequence[Learner] = (),
 ) -> Model:
-    """Return the model of a learner that was fitted on `samples`, which have folds.
+    """Return the model of a fit to `samples`, which have folds. With real absences, it gives probabilities.
 
     `fold_models` are the learner's refits in the folds, if they exist already.
     """
-    core, present, values = learner.core, samples.y == 1, encode(samples.X, learner.predictors_)
+    learner, fold, present = fitted.learner, np.asarray(samples.fold), samples.y == 1
+    core, values = learner.core, encode(samples.X, learner.predictors_)
     core_values = learner.core_values(values)
-    own = replace(samples, X=decode(core_values, core.predictors_))
-    fold_models = refit_in_folds(core, own, fold_models if core is learner else ())
-    held_out = held_out_scores(fold_models, own) if assessment is None else assessment.evaluation.held_out
-    thresholds = metrics.thresholds(samples.y, on_final_scale(learner, samples, held_out))
-    if assessment is None:
-        # The predictors may have been chosen on these rows, so only a bad score can be believed.
-        verdict = estimate_auc(samples.y, held_out, np.asarray(samples.fold), clusters(samples)).verdict
-        scores = verdict.scores() if verdict.in_doubt else {}
-    else:
-        means = {key: None if math.isnan(value) else value for key, value in assessment.evaluation.means().items()}
-        scores = {**means, "auc_p_value": assessment.evaluation.estimate.p_value, **assessment.verdict.scores()}
-    learner = learner.without_rows(values)
+    own = replace(samples, X=decode(core_values, core.predictors_), wider=samples.wider if core is learner else None)
+    fold_models = _affordable(all_folds := refit_in_folds(core, own, fold_models if core is learner else ()))
+    held_out = held_out_scores(all_folds, own) if assessment is None else assessment.evaluation.held_out
+    scaled = on_final_scale(learner, samples, held_out)
+    thresholds = [{**fitted.thresholds, **metrics.thresholds(samples.y, scaled)}] + [
+        {**thresholds_in_training(model, own.take(train)), **metrics.thresholds(samples.y[train], held_out[train])}
+        for model, (train, _) in zip(fold_models, splits(fold))
+    ]
+    thresholds += _matched(core, fold_models, thresholds[1:], own)
+    training = _summary(core, own, core_values, settings["sensitive"])
+    learners = [
+        learner.without_rows(values),
+        *(model.without_rows(model.recode(core_values, core.predictors_)) for model in fold_models),
+    ]
+    scores = _scores(samples, held_out, assessment)
+    if gives_probability(learner, samples):
+        calibration = calibrate(samples.y, held_out, fold)
+        learners = [each.calibrated(calibration.line) for each in learners]
+        thresholds = [
+            dict(zip(t, apply_calibration(np.array(list(t.values())), calibration.line).tolist())) for t in thresholds
+        ]
+        scores.update({"brier": calibration.brier} if assessment else {})
     described = {
         "presences": samples.presences,
         "rows": len(samples),
         "zeros": samples.zeros,
-        "mean_at_presences": float(learner.predict_encoded(values[:, present]).mean()),
+        "mean_at_presences": float(learners[0].predict_encoded(values[:, present]).mean()),
     }
-    training = _summary(core, own, core_values, settings["sensitive"])
-    kept = [model.without_rows(model.recode(core_values, core.predictors_)) for model in _affordable(fold_models)]
-    return Model(learner, training, thresholds, scores, {**described, **settings}, kept)
+    if samples.degrees is not None:
+        described.update(StudyBox.around(samples.degrees, _SENSITIVE_STEP * settings["sensitive"]).setting())
+    by_fold, matched = thresholds[1 : len(learners)], thresholds[len(learners) :]
+    return Model(
+        learners[0], training, thresholds[0], scores, {**described, **settings}, learners[1:], by_fold, matched
+    )
+
+
+def _scores(samples: Samples, held_out: np.ndarray, assessment: Assessment | None) -> dict[str, Any]:
+    if assessment is None:
+        # The predictors may have been chosen on these rows, so only a bad score can be believed.
+        verdict = estimate_auc(samples.y, held_out, np.asarray(samples.fold), clusters(samples)).verdict
+        return verdict.scores() if verdict.in_doubt else {}
+    means = {key: None if math.isnan(value) else value for key, value in assessment.evaluation.means().items()}
+    return {**means, "auc_p_value": assessment.evaluation.estimate.p_value, **assessment.verdict.scores()}
+
+
+def _matched(
+    core: Learner, fold_models: Sequence[Learner], thresholds: Sequence[dict[str, float]], samples: Samples
+) -> list[dict[str, float]]:
+    """Return, for each fold model and rule, the threshold at which `core` calls as many of the zeros suitable."""
+    zeros = samples.X[samples.y == 0]
+    zeros = zeros[:: len(zeros) // _MATCHED_ZEROS + 1]
+    final, matched = core.suitability(zeros), []
+    for model, own in zip(fold_models, thresholds):
+        scores = model.suitability(zeros)
+        matched.append(
+            {rule: float(f"{np.quantile(final, (scores < value).mean()):.4g}") for rule, value in own.items()}
+        )
+    return matched
 
 
 def _summary(core: Learner, samples: Samples, values: np.ndarray, sensitive: bool) -> Training:
@@ -99,4 +169,4 @@ def _summary(core: Learner, samples: Samples, values: np.ndarray, sensitive: boo
 def _affordable(fold_models: Sequence[Learner]) -> Sequence[Learner]:
     """Return as many of the models as leave the file well within its limit of size."""
     sizes = np.cumsum([sum(array.nbytes for array in model.arrays_.values()) for model in fold_models])
-    return fold_models[: min(int((sizes < defaults.MAX_MODEL_BYTES / 4).sum()), _MOST_FOLD_MODELS)]
+    return fold_models[: int((sizes < defaults.MAX_MODEL_BYTES / 4).sum())]

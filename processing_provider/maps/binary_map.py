@@ -11,8 +11,9 @@ if TYPE_CHECKING:
 
 class BinaryMap(Algorithm):
     """Splits a suitability map into suitable (1) and unsuitable (0), and measures the suitable area in true km².
+    Cells with no analogue in the training rows are a class of their own (2).
 
-    The threshold comes from held-out predictions, and a map from Redstart carries it. For any other map, give the
+    A map from Redstart carries its thresholds. For any other map, give the
     model that made it, or a value. Use it when a decision needs a yes or a no; the continuous map
     tells more.
     """
@@ -29,18 +30,30 @@ class BinaryMap(Algorithm):
             declare.raster_output("BINARY", "Binary map", "A GeoTIFF, with a style file beside it."),
             thresholds.result(),
             declare.number_result("AREA", "Suitable area in km²"),
+            declare.number_result("AREA_LOW", "Lower end of its 95% interval"),
+            declare.number_result("AREA_HIGH", "Upper end of its 95% interval"),
+            declare.number_result("NO_ANALOGUE_AREA", "Area with no analogue, in km²"),
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
         from ...algorithms.mapping import legends
-        from ...algorithms.mapping.change import binary_map
-        from ...algorithms.mapping.comparing import open_maps
         from ...algorithms.monitor import note
+        from ...algorithms.text import km2
+        from ...algorithms.workflows.projection import measure_map
         from ..styles import style_of
 
-        threshold = thresholds.read(job)[0]
+        (cut,), _ = thresholds.for_maps(job, job.rasters("SUITABILITY"))
         thresholds.verdict_of(job, job.rasters("SUITABILITY"))
-        area = binary_map(open_maps(job.rasters("SUITABILITY")), threshold, job.out.file("BINARY"))["suitable_km2"]
-        note(f"{area:,.6g} km² are suitable." if area < 1e5 else f"{area:,.0f} km² are suitable.")
+        areas = measure_map(cut, job.out.file("BINARY"))
+        note(
+            f"Of the {km2(areas['mapped_km2'])} mapped ({areas['extent']}), {km2(areas['suitable_km2'])} are suitable."
+        )
         job.out.show("BINARY", style=style_of(legends.BINARY))
-        return {"THRESHOLD": threshold, "AREA": float(area)}
+        columns = {
+            "AREA": "suitable",
+            "AREA_LOW": "suitable_low",
+            "AREA_HIGH": "suitable_high",
+            "NO_ANALOGUE_AREA": "no_analogue",
+        }
+        found = {name: float(areas[f"{key}_km2"]) if f"{key}_km2" in areas else None for name, key in columns.items()}
+        return {"THRESHOLD": cut.threshold, **found}

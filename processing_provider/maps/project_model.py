@@ -11,7 +11,8 @@ if TYPE_CHECKING:
 
 class ProjectModel(Algorithm):
     """Applies a saved model to other climates or places, many at once. Each scenario gets a suitability map
-    and a binary one. With the present rasters too, it gives the range lost, kept and gained in km².
+    and a binary one. With the present rasters too, it gives the range lost, kept and gained in km², with intervals.
+    Land whose environment has no analogue in the training rows is counted apart.
 
     Give the layers of all the scenarios together: a multi-band file is a scenario, and so are the layers of
     one folder, or those named alike, such as bio1_2070 and bio12_2070. Layers match by meaning, so bio_1,
@@ -41,6 +42,8 @@ class ProjectModel(Algorithm):
                 ),
                 shared.check_units(),
                 shared.spread(),
+                shared.clamp(),
+                shared.map_area(),
                 shared.map_extent(),
                 shared.scheduler(),
             ),
@@ -55,6 +58,7 @@ class ProjectModel(Algorithm):
     def execute(self, job: Job) -> dict[str, Any]:
         from ...algorithms.data.opening import open_bands
         from ...algorithms.learners.modelfile import load_model
+        from ...algorithms.learners.scales import without_clamping
         from ...algorithms.monitor import stage
         from ...algorithms.reports.projection import projection_report
         from ...algorithms.verdict import announce
@@ -63,11 +67,20 @@ class ProjectModel(Algorithm):
 
         model, layers, maps = load_model(job.text("MODEL")), job.rasters("SCENARIOS"), job.out.maps("FOLDER")
         announce(model.verdict)
+        if not job.flag("CLAMP"):
+            without_clamping(model.core)
         with stage(0, 0.05):
-            threshold, words = thresholds.read(job, model)
+            threshold, by_fold, words = thresholds.for_model(job, model)
         extent = job.extent("EXTENT", open_bands(layers[:1])[0].grid.crs)
         settings = ProjectionSettings(
-            threshold, job.words("MAPS"), job.word("SPREAD"), job.pairs("MATCHES"), extent, job.flag("CHECK_UNITS")
+            threshold,
+            job.words("MAPS"),
+            job.word("SPREAD"),
+            job.pairs("MATCHES"),
+            extent,
+            job.flag("CHECK_UNITS"),
+            by_fold,
+            job.word("MAP_AREA"),
         )
         with stage(0.05, 0.9):
             table, scenarios = project(model, job.rasters("PREDICTORS"), layers, settings, maps)

@@ -14,7 +14,7 @@ class RangeChange(Algorithm):
     without dispersal, the shift of the range's centre, and where the futures agree.
 
     Use it on maps that you already have, or to try another threshold without predicting again. For binary
-    maps, set the threshold to 1. “Project to other climates or places” does all this from a model.
+    maps of 0 and 1, set the threshold to 1. “Project to other climates or places” does all this from a model.
 
     A threshold given as a value is on the present map's scale. It is converted for a future of another MaxEnt output.
     """
@@ -42,10 +42,10 @@ class RangeChange(Algorithm):
         from ..rows import Rows
 
         sources, maps = [*job.rasters("PRESENT"), *job.rasters("FUTURES")], job.out.maps("FOLDER")
-        values, words = thresholds.for_maps(job, sources)
-        table = compare_ranges(sources[0], sources[1:], dict(zip(sources, values)), maps)
+        cuts, words = thresholds.for_maps(job, sources)
+        table = compare_ranges(cuts[0], cuts[1:], maps)
         projection_report(
             job.out.file("REPORT"), table, maps, words, (), thresholds.verdict_of(job, sources), job.settings()
         )
         job.out.write("OUTPUT", Rows(table))
-        return {"LAYERS": job.out.show_maps("FOLDER", maps), "THRESHOLD": values[0]}
+        return {"LAYERS": job.out.show_maps("FOLDER", maps), "THRESHOLD": cuts[0].threshold}

@@ -64,7 +64,11 @@ class ScoreRecords(Algorithm):
             thresholds.verdict_of(job, job.rasters("SUITABILITY"))
         else:
             model, stack, _ = readers.model_on_rasters(job)
-        threshold = thresholds.read(job, model)[0] if job.given("MODEL") or job.given("THRESHOLD") else None
+        threshold = None
+        if is_map and (model or job.given("THRESHOLD")):
+            threshold = thresholds.for_maps(job, job.rasters("SUITABILITY"), model)[0][0].threshold
+        elif model:
+            threshold = thresholds.for_model(job, model)[0]
         records, background = job.features("OCCURRENCES", points_only=True).table, readers.background(job, "BACKGROUND")
         training = job.features("TRAINING", points_only=True).table if job.given("TRAINING") else None
         species, seed = job.text("SPECIES"), job.integer("SEED")

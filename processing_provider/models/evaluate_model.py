@@ -34,7 +34,12 @@ class EvaluateModel(Algorithm):
             selecting.method(("auto", *SELECTORS), automatic),
             *shared.learner(),
             *declare.advanced(
-                selecting.max_predictors(), *selecting.in_folds(), *shared.folds(), shared.sensitive(), shared.seed()
+                selecting.max_predictors(),
+                *selecting.in_folds(),
+                *shared.folds(),
+                shared.wider_rasters(),
+                shared.sensitive(),
+                shared.seed(),
             ),
             declare.table_output("OUTPUT", "Fold scores", "A row for each fold.", points=False),
             shared.report(),
@@ -47,7 +52,7 @@ class EvaluateModel(Algorithm):
 
         from ...algorithms.data.folds import with_folds
         from ...algorithms.data.samples import read_samples
-        from ...algorithms.evaluation.crossvalidation import Procedure, cross_validate
+        from ...algorithms.evaluation.crossvalidation import Procedure, cross_validate_and_fit
         from ...algorithms.monitor import stage
         from ...algorithms.reports.documents import evaluation_report
         from ...algorithms.workflows.modelling import assess
@@ -62,13 +67,11 @@ class EvaluateModel(Algorithm):
         if word != "none":
             read = partial(read_samples, table, job.text("RESPONSE"), zeros=samples.zeros)
             samples, selector = whole_selection(samples, selector, selection_log(), read, job.given("FIELDS"))
-        samples = with_folds(samples, readers.folds(job), job.integer("SEED"))
+        samples = readers.with_wider(job, with_folds(samples, readers.folds(job), job.integer("SEED")))
         with stage(0, 0.8, "Cross-validating"):
-            evaluation = cross_validate(Procedure(selector, readers.learner(job)), samples)
-        with stage(0.8, 0.8):
-            kept = selector.fit_samples(samples).selected_
+            evaluation, fitted = cross_validate_and_fit(Procedure(selector, readers.learner(job)), samples)
         with stage(0.8, 0.95):
-            assessment = assess(samples, evaluation, kept, job.integer("SEED"))
+            assessment = assess(samples, evaluation, fitted.selector.selected_, job.integer("SEED"))
         evaluation_report(job.out.file("REPORT"), samples, assessment, job.settings(), job.flag("SENSITIVE"))
         job.out.write("OUTPUT", Rows(evaluation.table))
         return readers.scores(assessment)

@@ -63,7 +63,7 @@ class ModelManySpecies(Algorithm):
             declare.table_output(
                 "SUMMARY", "Summary", "A row for each species, with its scores or its reason.", points=False
             ),
-            declare.raster_output("RICHNESS", "Richness", "The sum of the binary maps."),
+            declare.raster_output("RICHNESS", "Richness", "The number of species whose likely range holds each cell."),
             declare.html_result("REPORT", "Index page"),
         ]
 
@@ -96,6 +96,10 @@ class ModelManySpecies(Algorithm):
         batch_report(job.out.file_in("OUTPUT", index), folder, batch, job.settings(), each.sensitive)
         job.out.write("SUMMARY", Rows(batch.summary))
         job.out.show("RICHNESS", style=style_of(legends.richness(batch.most_species)))
-        for column, legend in (("map", legends.suitability(batch.top)), ("binary", legends.BINARY)):
+        for column, legend in (
+            ("map", legends.suitability(batch.top)),
+            ("binary", legends.BINARY),
+            ("range", legends.RANGE),
+        ):
             job.out.style_all(batch.summary[column].dropna(), style_of(legend))
         return {"REPORT": job.out.files_in("OUTPUT")[0]}

@@ -19,7 +19,14 @@ def procedure_parameters(resamples: int) -> list[Any]:
         ),
         *shared.learner(),
         *declare.advanced(
-            shared.scale(), *shared.folds(), shared.map_extent(), shared.sensitive(), shared.seed(), shared.scheduler()
+            shared.scale(),
+            shared.clamp(),
+            *shared.folds(),
+            shared.map_area(),
+            shared.map_extent(),
+            shared.sensitive(),
+            shared.seed(),
+            shared.scheduler(),
         ),
     ]
 
@@ -49,6 +56,9 @@ class ModelSpecies(Algorithm):
             *record_fields.parameters(),
             *procedure_parameters(defaults.RESAMPLES),
             shared.suitability(),
+            shared.no_analogue(),
+            declare.extra_raster("BINARY", "Suitable or not", "1 is suitable, 0 is not, and 2 has no analogue."),
+            declare.extra_raster("RANGE", "Likely range", "1 where it is suitable and near enough to the records."),
             shared.report(),
             shared.model_output(),
             declare.table_output("RECORDS", "Records with their fates", "Why each was used or not.", optional=True),
@@ -65,6 +75,12 @@ class ModelSpecies(Algorithm):
                 ),
             ),
             shared.selected(),
+            declare.number_result("AREA", "The likely range, in km²"),
+            declare.number_result("AREA_LOW", "Lower end of its 95% interval"),
+            declare.number_result("AREA_HIGH", "Upper end of its 95% interval"),
+            declare.number_result("SUITABLE_AREA", "The map's suitable area, in km²"),
+            declare.number_result("THRESHOLD_USED", "Suitability from which a cell is suitable"),
+            declare.number_result("BRIER", "Held-out Brier score, if the map gives probabilities"),
             shared.extrapolated(),
             selecting.stability(),
             *shared.verdict(),
@@ -77,25 +93,26 @@ class ModelSpecies(Algorithm):
         import pandas as pd
 
         from ...algorithms.learners.modelfile import save_model
+        from ...algorithms.mapping import legends
         from ...algorithms.monitor import stage
         from ...algorithms.reports.details import write_details
         from ...algorithms.reports.documents import species_report
-        from ...algorithms.workflows.species import model_species
+        from ...algorithms.workflows.species import MapPaths, model_species
         from .. import readers
         from ..rows import Rows
         from ..selections import selection_log
         from ..styles import suitability_style
 
-        source, stack, map_path = (
-            job.features("OCCURRENCES", points_only=True),
-            readers.stack(job),
-            job.out.file("SUITABILITY"),
+        source, stack = job.features("OCCURRENCES", points_only=True), readers.stack(job)
+        over = {"NO_ANALOGUE": legends.NO_ANALOGUE, "RANGE": legends.RANGE, "BINARY": legends.BINARY}
+        paths = MapPaths(
+            **{name.lower(): job.out.file(name) for name in ("SUITABILITY", *over) if job.out.wanted(name)}
         )
         settings = replace(readers.species_settings(job, stack), species=job.text("SPECIES"))
         with stage(0, 0.85):
-            result = model_species(source.table, stack, map_path, settings)
+            result = model_species(source.table, stack, paths, settings)
         with stage(0.85, 1, "Writing the report"):
-            pictures = species_report(job.out.file("REPORT"), result, map_path, job.settings(), job.report_script)
+            pictures = species_report(job.out.file("REPORT"), result, paths, job.settings(), job.report_script)
         for name, picture in pictures.items() if job.out.wanted("FIGURES") else ():
             job.out.file_in("FIGURES", f"{name}.svg").write_bytes(picture.svg)
             job.out.file_in("FIGURES", f"{name}.png").write_bytes(picture.png)
@@ -105,11 +122,22 @@ class ModelSpecies(Algorithm):
             write_details(job.out.file("DETAILS"), result)
         selection_log().add(result.samples, settings.procedure.selector, result.selector.selected_)
         save_model(result.model, job.out.file("MODEL"))
-        job.out.show("SUITABILITY", f"Suitability {result.records.species}".strip(), suitability_style(result.map.top))
+        title = f"{result.legend.title} {result.records.species}".strip()
+        job.out.show_suitability(
+            title, suitability_style(result.map.top), {"NO_ANALOGUE": over.pop("NO_ANALOGUE")}, over
+        )
         if job.out.wanted("RECORDS"):
             job.out.write("RECORDS", Rows(pd.DataFrame({"fate": result.records.fate}), result.records.table, source))
         if job.out.wanted("OUTPUT"):
             table, roles = result.samples_table()
             job.out.write("OUTPUT", Rows(table.frame, table, roles=roles))
         selected = {"SELECTED": ";".join(result.selector.selected_), "STABILITY": result.stability.group_index}
-        return {**selected, **readers.extrapolation(result.map), **readers.scores(result.assessment)}
+        areas = {
+            "AREA": result.range.km2,
+            "AREA_LOW": readers.or_null(result.range.low),
+            "AREA_HIGH": readers.or_null(result.range.high),
+            "SUITABLE_AREA": float(result.areas["suitable_km2"]),
+            "THRESHOLD_USED": result.threshold,
+            "BRIER": result.model.scores.get("brier"),
+        }
+        return {**selected, **areas, **readers.extrapolation(result.map), **readers.scores(result.assessment)}

@@ -26,7 +26,9 @@ class TrainModel(Algorithm):
         return [
             *shared.samples(),
             *shared.learner(),
-            *declare.advanced(shared.scale(), shared.sensitive(), shared.seed()),
+            *declare.advanced(
+                shared.scale(), shared.clamp(), shared.wider_rasters(), shared.sensitive(), shared.seed()
+            ),
             shared.model_output(),
         ]
 
@@ -40,7 +42,10 @@ class TrainModel(Algorithm):
 
         table = job.features("SAMPLES").table
         model = train_model(
-            readers.samples(job, table), readers.learner(job), job.integer("SEED"), job.flag("SENSITIVE")
+            readers.with_wider(job, readers.samples(job, table)),
+            readers.learner(job),
+            job.integer("SEED"),
+            job.flag("SENSITIVE"),
         )
         model.settings.update(region_setting(table, table.crs))
         model = on_original_predictors(model, transform_in(Roles.of(table.frame).transform))

@@ -31,7 +31,14 @@ class SelectPredictors(Algorithm):
             selecting.max_predictors(),
             selecting.keep(),
             *shared.learner(),
-            *declare.advanced(stopping, selecting.resamples(), *shared.folds(), shared.sensitive(), shared.seed()),
+            *declare.advanced(
+                stopping,
+                selecting.resamples(),
+                *shared.folds(),
+                shared.wider_rasters(),
+                shared.sensitive(),
+                shared.seed(),
+            ),
             declare.table_output(
                 "OUTPUT", "Predictor choices", "A row for each predictor, with its reason.", points=False
             ),
@@ -51,7 +58,7 @@ class SelectPredictors(Algorithm):
         from ..rows import Rows
         from ..selections import selection_log
 
-        samples = readers.folded_samples(job)
+        samples = readers.with_wider(job, readers.folded_samples(job))
         selector = readers.selector(job, "forward", samples.names).set_params(stopping=job.flag("STOPPING"))
         procedure = Procedure(selector, readers.learner(job))
         fitted, assessment, stability = select_and_score(

@@ -1,0 +1,130 @@
+"""Intervals for areas and their change, from how far the models of the folds and their thresholds disagree."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from ..data.reach import spread_cells
+from ..data.stack import RasterStack
+from ..learners.model import Model
+from ..learners.predictors import encode_cells
+from .change import CutMap, open_cut_maps
+from .extras import fold_models
+from .marks import has_mark, is_suitable
+
+# Areas are compared on a lattice of up to so many cells each way.
+_LATTICE = 250
+# No fold's model is asked where the model itself is under this share of its threshold.
+_HOPELESS = 0.1
+
+
+@dataclass(frozen=True)
+class Votes:
+    """Whether the model (first row) and each fold's model call some places suitable. All are false without data."""
+
+    suitable: np.ndarray
+    no_analogue: np.ndarray
+    known: np.ndarray
+
+
+# Gives the votes at points in a CRS.
+Voter = Callable[[np.ndarray, np.ndarray, str], Votes]
+
+
+def interval(area: float, by_fold: np.ndarray) -> tuple[float, float]:
+    """Return the 95% interval of a positive amount, from what the fit without each fold gives for it.
+
+    It is the jackknife's, on the logarithm. Without folds, it is NaN.
+    """
+    folds = len(by_fold)
+    if folds < 2:
+        return np.nan, np.nan
+    if min(area, by_fold.min()) <= 0:
+        return 0.0, float(area + _reach(by_fold))
+    reach = min(_reach(np.log(by_fold)), np.log(1000))
+    return float(area / np.exp(reach)), float(area * np.exp(reach))
+
+
+def _reach(by_fold: np.ndarray) -> float:
+    return float(stats.t.ppf(0.975, len(by_fold) - 1) * np.sqrt((len(by_fold) - 1) * by_fold.var()))
+
+
+def map_voter(cut: CutMap) -> Voter:
+    """Return the votes of a map under its threshold and the alternatives."""
+
+    def vote(x: np.ndarray, y: np.ndarray, crs: str) -> Votes:
+        stack = open_cut_maps([cut])
+        values = stack.values_at(*stack.grid.cells(x, y, crs))[0]
+        known = ~np.isnan(values)
+        suitable = np.array([is_suitable(values, threshold) for threshold in (cut.threshold, *cut.alternatives)])
+        return Votes(suitable, has_mark(values) & known & cut.marked, known)
+
+    return vote
+
+
+def model_voter(model: Model, stack: RasterStack, cut: CutMap, fold_thresholds: Sequence[float]) -> Voter:
+    """Return the votes of a model's map `cut`, and of its fold models on its predictors in `stack`."""
+
+    def vote(x: np.ndarray, y: np.ndarray, crs: str) -> Votes:
+        own = map_voter(CutMap(cut.source, cut.threshold, cut.marked, [_HOPELESS * cut.threshold]))(x, y, crs)
+        asked = np.flatnonzero(own.suitable[1])
+        values = encode_cells(stack.values_at(*stack.grid.cells(x[asked], y[asked], crs)), model.predictors)
+        whole = np.isfinite(values).all(axis=0)
+        values, suitable = (
+            model.learner.core_values(values[:, whole]),
+            np.zeros((1 + len(fold_thresholds), len(x)), bool),
+        )
+        suitable[0] = own.suitable[0]
+        for row, fold, threshold in zip(suitable[1:], fold_models(model), fold_thresholds):
+            row[asked[whole]] = fold.predict_encoded(fold.recode(values, model.core.predictors_)) >= threshold
+        return Votes(suitable, own.no_analogue, own.known)
+
+    return vote
+
+
+class Intervals:
+    """Adds intervals to the areas of maps, going by a lattice of the cells of `like`."""
+
+    def __init__(self, like: CutMap) -> None:
+        stack = open_cut_maps([like])
+        cells = spread_cells(stack.window, _LATTICE)
+        self._points = (*stack.grid.centres(*cells), stack.grid.crs)
+        self._areas = np.nan_to_num(stack.grid.cell_areas(*cells)) * stack.window.size / len(cells[0])
+
+    def same_as(self, other: Intervals) -> bool:
+        return self._points[2] == other._points[2] and np.array_equal(self._points[:2], other._points[:2])
+
+    def votes(self, voter: Voter) -> Votes:
+        return voter(*self._points)
+
+    def of_area(self, votes: Votes, area: float) -> dict[str, float]:
+        """Return the ends of the interval of the suitable area, which is `area` for the map itself."""
+        own, *by_fold = (votes.suitable & ~votes.no_analogue) @ self._areas
+        # The lattice stands for the map, so its areas are scaled to the map's.
+        scaled = np.array(by_fold) * (area / own if own else 1)
+        return dict(zip(("suitable_low_km2", "suitable_high_km2"), interval(area, scaled))) if by_fold else {}
+
+    def of_change(self, present: Votes, future: Votes, change: Mapping[str, float]) -> dict[str, float]:
+        """Return the ends of the intervals of the two percent changes.
+
+        The lower end takes all that has no analogue as unsuitable. The upper end takes as suitable what is so today,
+        and what the model calls so.
+        """
+        ends = {}
+        areas = self._areas * (present.known & future.known)
+        now, new = present.suitable & ~present.no_analogue, future.no_analogue
+        if len(now) != len(future.suitable) or len(now) < 3 or not (now @ areas).all():
+            return {}
+        for name, reached in (("with", True), ("without", now)):
+            key, then = f"percent_change_{name}_dispersal", future.suitable & reached
+            least, most = ((cells @ areas) / (now @ areas) for cells in (then & ~new, then | (now & new)))
+            low, high = interval(least[0], least[1:])[0], interval(most[0], most[1:])[1]
+            high = high if name == "with" else min(high, 1)
+            ends.update(
+                {f"{key}_low": min(100 * (low - 1), change[key]), f"{key}_high": max(100 * (high - 1), change[key])}
+            )
+        return ends
