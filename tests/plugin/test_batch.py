@@ -25,6 +25,7 @@ from redstart.algorithms.data.decoded import decode
 from redstart.algorithms.data.grid import Window
 from redstart.algorithms.data.stack import RasterStack
 from redstart.algorithms.text import file_stems
+from redstart.algorithms.workflows.batch_folder import FILES
 
 NAMES = ["Aus bus", "a/b", "a:b", "<i>Cus</i> & #1", "CON", "Ñandú", "Last one"]
 
@@ -56,7 +57,7 @@ def whole(run, inputs, tmp_path_factory):
 
 def assert_same(result, whole):
     table = rows_of(result["SUMMARY"]).set_index("species")
-    pd.testing.assert_frame_equal(table.iloc[:, :-4], whole["table"].iloc[:, :-4])
+    pd.testing.assert_frame_equal(table.drop(columns=list(FILES)), whole["table"].drop(columns=list(FILES)))
     np.testing.assert_array_equal(cells(result["RICHNESS"]), cells(whole["RICHNESS"]))
     for ours, theirs in zip(table["model"].dropna(), whole["table"]["model"].dropna()):
         assert Path(ours).read_bytes() == Path(theirs).read_bytes()
@@ -69,10 +70,12 @@ def test_every_species_is_a_row_and_richness_is_the_sum(whole):
     assert table.loc["Rare", ["status", "records"]].tolist() == ["too few records", 2]
     assert table.loc["Lost", "status"] == "failed" and "None of the 9 records" in table.loc["Lost", "reason"]
     assert ["target group" in text for text in done["background"][["a/b", "Moss"]]] == [True, False]
-    suitable = [cells(row.map) >= row.threshold for row in done.itertuples()]
-    np.testing.assert_array_equal(cells(whole["RICHNESS"]), np.sum(suitable, axis=0))
+    richness = np.sum([cells(path) == 1 for path in done["range"]], axis=0)
+    # The species with two records counts in their cells.
+    unmodelled = cells(whole["RICHNESS"]) - richness
+    assert set(np.unique(unmodelled)) == {0, 1} and unmodelled.sum() == 2
     assert {Path(path).parent.parent for path in done["report"]} == {Path(whole["OUTPUT"])} and done["map"].is_unique
-    assert "<i>Cus</i> & #1" in text_of(whole["REPORT"]) and "matter most are x_ness" in text_of(whole["REPORT"])
+    assert "<i>Cus</i> & #1" in text_of(whole["REPORT"]) and "most often for x_ness" in text_of(whole["REPORT"])
     assert "%231.html" in Path(whole["REPORT"]).read_text() and "ODMAP" in text_of(done["report"].iloc[0])
     shown = QgsRasterLayer(done["map"].iloc[-1])
     assert shown.renderer().type() == "singlebandpseudocolor"

@@ -32,8 +32,8 @@ def test_the_default_grid_is_the_papers(run, tmp_path):
 def test_a_variant_scores_as_evaluatemodel_does_with_ranking_inside_folds(run, table):
     found = rows_of(run("comparefilters", SAMPLES=table, **QUICK, FILTERS="mutual_information")["OUTPUT"])
     alone = run("evaluatemodel", SAMPLES=table, LEARNER="tree", SELECTION="mutual_information", MAX_PREDICTORS=3)
-    assert found.set_index("variant").loc["DTM60", ["auc", "tss"]].tolist() == pytest.approx(
-        [alone["AUC"], alone["TSS"]]
+    assert found.set_index("variant").loc["DTM60", ["auc", "boyce"]].tolist() == pytest.approx(
+        [alone["AUC"], alone["BOYCE"]]
     )
 
 

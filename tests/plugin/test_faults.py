@@ -90,7 +90,9 @@ def attempt(run, inputs, sound, tmp_path):
         folder = tmp_path / "out"
         shutil.rmtree(folder, ignore_errors=True)
         for file in copy_of(sound(name).folder, folder).rglob("*.*"):
-            if file.name != ".lock":
+            if file.name == "index.html":
+                file.write_text("<title>Distribution models of 9 species</title>")
+            elif file.name != ".lock":
                 file.write_text("earlier")
         before = snapshot(folder)
         with within():

@@ -36,7 +36,7 @@ def test_the_report_is_complete_and_self_contained(result):
     places = [text.index(part) for part in [*parts, "Scores on held-out folds", "What became", "Settings"]]
     assert places == sorted(places)
     addresses = re.findall(r'(?:src|href)="(.{5})', Path(result["REPORT"]).read_text(encoding="utf-8"))
-    assert addresses == ["data:"] * 6 * 3, "each figure is shown, and offered as SVG and PNG"
+    assert addresses == ["data:"] * 8 * 3, "each figure is shown, and offered as SVG and PNG"
 
 
 def test_every_record_is_accounted_for(result):

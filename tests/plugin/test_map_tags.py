@@ -47,7 +47,7 @@ def test_a_typical_presence_has_the_published_values():
 
 def test_the_binary_map_is_the_same_from_every_scale(run, made):
     main, maps = made
-    expected = cells(main["SUITABILITY"]) >= load_model(main["MODEL"]).thresholds["max_sensitivity_specificity"]
+    expected = cells(main["BINARY"]) == 1
     for path in maps.values():
         for model in (main["MODEL"], None):
             found = cells(run("binarymap", SUITABILITY=path, MODEL=model)["BINARY"])
@@ -88,7 +88,8 @@ def test_a_map_without_a_tag_is_taken_to_be_on_the_models_scale(run, made, tmp_p
     file.GetRasterBand(1).SetMetadata({})
     del file
     area = run("binarymap", feedback, SUITABILITY=bare, MODEL=main["MODEL"])["AREA"]
-    assert area == run("binarymap", SUITABILITY=main["SUITABILITY"])["AREA"] and "not record its scale" in feedback.text
+    # Without a tag, cells with no analogue are not set apart.
+    assert area == pytest.approx(main["SUITABLE_AREA"], rel=0.01) and "not record its scale" in feedback.text
     assert "There is no threshold" in refusal(run, "binarymap", SUITABILITY=bare)
 
 

@@ -16,7 +16,8 @@ from support import cells, text_of
 
 from redstart.algorithms.monitor import checkpoint
 from redstart.algorithms.workflows import species
-from redstart.ui.canvas import to_layer, zoom_to
+from redstart.processing_provider.styles import zoom_to
+from redstart.ui.canvas import to_layer
 from redstart.ui.charts import Curve
 from redstart.ui.predictor_list import KEEP, USE
 

@@ -40,10 +40,12 @@ def by_name(result):
 
 def test_projecting_onto_the_training_layers_gives_the_training_map(run, small, main):
     result = run("projectmodel", MODEL=main["MODEL"], SCENARIOS=small["PREDICTORS"])
-    suitability, binary = result["LAYERS"]
+    suitability, binary, no_analogue = result["LAYERS"]
     np.testing.assert_array_equal(cells(suitability), cells(main["SUITABILITY"]))
     known = ~np.isnan(cells(suitability))
-    np.testing.assert_array_equal(cells(binary)[known], cells(suitability)[known] >= result["THRESHOLD"])
+    expected = np.where(cells(no_analogue) == 1, 2, cells(suitability) >= result["THRESHOLD"])
+    np.testing.assert_array_equal(cells(binary)[known], expected[known])
+    np.testing.assert_array_equal(cells(binary), cells(main["BINARY"]))
     assert result["EXTRAPOLATED"] == main["EXTRAPOLATED"] and (cells(binary)[~known] == 255).all()
 
 
@@ -57,7 +59,7 @@ def test_warming_moves_the_range_and_every_map_is_styled_and_compressed(run, sma
     same, warm = table.loc["2050"], table.loc["2053"]
     assert (same["lost_km2"], same["gained_km2"], same["shift_km"]) == (0, 0, 0)
     assert warm["lost_km2"] > 0 < warm["gained_km2"] and warm["extrapolated"] > same["extrapolated"]
-    assert warm["lost_km2"] + warm["kept_km2"] == pytest.approx(table.loc["present", "suitable_km2"])
+    assert warm[["lost_km2", "kept_km2", "uncertain_km2"]].sum() == pytest.approx(table.loc["present", "suitable_km2"])
     assert "landcover ← landcover of the present" in feedback.text and "over 2 scenarios" in text_of(result["REPORT"])
     known = ~np.isnan(mess := cells(maps["2053_mess"]))
     np.testing.assert_array_equal(mess[known] < 0, cells(maps["2053_clamping"])[known] > 0)
@@ -69,7 +71,7 @@ def test_warming_moves_the_range_and_every_map_is_styled_and_compressed(run, sma
         file = gdal.Open(path)
         assert file.GetMetadata("IMAGE_STRUCTURE")["COMPRESSION"] and file.GetRasterBand(1).GetBlockSize() == [256, 256]
     legend = layers["2053_change"].renderer().classes()
-    assert [item.label for item in legend] == ["Never suitable", "Lost", "Gained", "Kept"]
+    assert [item.label for item in legend] == ["Never suitable", "Lost", "Gained", "Kept", "No analogue", "Uncertain"]
 
 
 @pytest.mark.parametrize("change", [lambda t: 10 * (t + 2), lambda t: t + 275.15, lambda t: (t + 2) / 10])
@@ -219,7 +221,7 @@ def test_the_report_is_ready_for_a_paper(main, capsys):
     assert (
         f"Held-out AUC was {main['AUC']:.2f}" in text
         and "ODMAP protocol" in text
-        and "% of the map is extrapolated" in text
+        and "% of the map, a predictor lay outside" in text
     )
     assert "Ecography 40, 887" in text and "Breiman" not in text
     with Image.open(Path(main["FIGURES"]) / "importance.png") as picture:

@@ -53,10 +53,13 @@ def test_no_array_holds_a_rows_value_or_position(word, tmp_path):
 
 
 def test_the_nearest_row_to_a_centre_is_no_more_often_a_presence_than_any_row():
-    model = train_model(SAMPLES.keep(["a", "b", "c"]), make_learner("glm"), 0)
-    rows = SAMPLES.X[["a", "b", "c"]].to_numpy()
-    nearest = np.linalg.norm(model.training.centres.T[:, None] - rows, axis=2).argmin(axis=1)
-    assert SAMPLES.y[nearest].mean() < SAMPLES.y.mean() + 0.1
+    shares = []
+    for samples in (virtual_samples(seed).keep(["a", "b", "c"]) for seed in range(8)):
+        centres = train_model(samples, make_learner("glm"), 0).training.centres
+        shares.append(
+            samples.y[np.linalg.norm(centres.T[:, None] - samples.X.to_numpy(), axis=2).argmin(axis=1)].mean()
+        )
+    assert np.mean(shares) < SAMPLES.y.mean() + 0.06
 
 
 def test_a_sensitive_species_keeps_no_place():
@@ -94,7 +97,7 @@ def results_of(model):
         [np.arange(7) % len(p.levels) if p.levels else np.linspace(p.low, p.high + 1, 7) for p in model.predictors]
     )
     core = model.learner.core_values(rows)
-    results = {rule: [threshold_of(model, rule)] for rule in defaults.THRESHOLD_RULES}
+    results = {rule: [threshold_of(model, rule)] for rule in {*defaults.HELD_OUT_RULES, *model.thresholds}}
     for extra in extras_for(model, defaults.EXTRA_MAPS, spread="folds"):
         results.update(zip(extra.legends, np.array(extra.compute(core, np.empty(0)), float).tolist()))
     return {**results, "shap": explain_rows(model, rows, 0, link=False).values.ravel().tolist()}
