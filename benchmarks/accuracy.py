@@ -1,40 +1,21 @@
 """How good the defaults are: on independent surveys, and on virtual species whose truth is known."""
 
-import os
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from joblib import Parallel, delayed
-from nceas import CATEGORICAL, every_species
+from common import each
+from nceas import every_species, samples_from
 from virtual import found, virtual_species
 
 from redstart.algorithms.data.blocks import block_size, square_blocks
 from redstart.algorithms.data.folds import FoldSettings, with_folds
 from redstart.algorithms.data.geodesy import local_plane
-from redstart.algorithms.data.samples import read_samples
-from redstart.algorithms.data.table import Table
 from redstart.algorithms.evaluation.crossvalidation import Procedure, cross_validate_and_fit
 from redstart.algorithms.evaluation.metrics import auc
 from redstart.algorithms.learners import make_learner
 from redstart.algorithms.selection import make_selector
-from redstart.algorithms.tasks import serial_blas, workers
 from redstart.algorithms.workflows.modelling import select_and_score
-
-
-def each(job, items):
-    """A table of the rows that `job` yields for each item, computed in one process for each core."""
-    os.environ["PYTHONPATH"] += os.pathsep + os.path.dirname(__file__)
-    return pd.DataFrame([row for rows in Parallel(-1)(delayed(_alone)(job, item) for item in items) for row in rows])
-
-
-def _alone(job, item):
-    with serial_blas(), workers(1):
-        return list(job(item))
-
-
-def _samples(frame):
-    return read_samples(Table.from_columns(frame), categorical=[name for name in frame if name in CATEGORICAL])
 
 
 def _by_region(table):
@@ -58,7 +39,7 @@ def _surveyed(species):
     def score(samples):
         return auc(there, make_learner("ensemble").fit(samples.X, samples.y).suitability(sites))
 
-    samples = _samples(species.training("target"))
+    samples = species.samples("target")
     procedure, half = Procedure(make_selector("forward"), make_learner("ensemble")), len(samples.names) // 2
     fitted = select_and_score(with_folds(samples, FoldSettings(), 0), procedure, 0, 0)[0]
     kept, default = fitted.selector.selected_, auc(there, fitted.learner.suitability(sites))
@@ -66,7 +47,7 @@ def _surveyed(species):
     yield {
         "region": species.region,
         "species": species.name,
-        "random": score(_samples(species.training("random"))),
+        "random": score(species.samples("random")),
         "target": score(samples),
         "default selection": default,
         "at most half": default
@@ -98,7 +79,7 @@ def _ablations(species):
         rows = colour(species.training(background), 1).sample(frac=1, random_state=0).groupby("presence").head(4000)
         if min(rows["presence"].sum(), test["presence"].sum()) < 5:
             continue
-        samples = _samples(rows)
+        samples = samples_from(rows)
         X, y, pairs = samples.X, samples.y, list(combinations(samples.names, 2))
         fitted = make_learner("ensemble").fit(X, y).members_
         own = dict(
@@ -155,13 +136,13 @@ def _recovered(seed):
 
 def calibration(folder):
     """100 virtual species, modelled in half of their region's blocks and scored on fresh data from the rest."""
-    table = each(_calibrated, range(200, 300))
+    table = each(_calibrated, range(2000, 2100))
     covered, gap = table["fresh"].between(table["low"], table["high"]), table["auc"] - table["fresh"]
     print(
         f"Reported AUC {table['auc'].mean():.3f}, fresh AUC {table['fresh'].mean():.3f}; correlation "
         f"{table['auc'].corr(table['fresh']):.2f}; mean absolute gap {gap.abs().mean():.3f}. The 95% interval, "
         f"{(table['high'] - table['low']).median():.2f} wide, holds the fresh AUC for {covered.sum()} of {len(table)}; "
-        f"{(table['fresh'] < table['low']).sum()} fall below it."
+        f"{(table['fresh'] < table['low']).sum()} fall below it, and {(table['fresh'] > table['high']).sum()} above."
     )
 
 

@@ -8,9 +8,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
 from osgeo import gdal, osr
 from scipy import ndimage
 
+from redstart.algorithms.tasks import serial_blas, workers
 from redstart.devtools.environment import CACHE, ROOT, Environment, conda_environment
 
 DATA = Path(os.environ.get("REDSTART_DATA") or ROOT.parent / "shared" / "data")
@@ -101,8 +104,6 @@ def landscape(folder, side, layers, land=0.3, seed=0):
 
 def virtual_samples(paths, path, presences=320, background=5000):
     """A CSV of samples of a species that depends on the first three layers."""
-    import pandas as pd
-
     values = np.array([gdal.Open(p).ReadAsArray(buf_xsize=500, buf_ysize=500).ravel() for p in paths]).T
     values = values[(values != -9999).all(axis=1)]
     z = (values - values.mean(axis=0)) / values.std(axis=0)
@@ -126,3 +127,14 @@ def noise_rasters(folder, sigma, draw):
         )
         del raster
     return paths
+
+
+def each(job, items):
+    """A table of the rows that `job` yields for each item, computed in one process for each core."""
+    os.environ["PYTHONPATH"] += os.pathsep + os.path.dirname(__file__)
+    return pd.DataFrame([row for rows in Parallel(-1)(delayed(_alone)(job, item) for item in items) for row in rows])
+
+
+def _alone(job, item):
+    with serial_blas(), workers(1):
+        return list(job(item))

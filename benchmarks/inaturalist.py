@@ -13,7 +13,11 @@ from redstart.algorithms.data.background import BackgroundSettings
 from redstart.algorithms.data.geodesy import WGS84, geocentric
 from redstart.algorithms.data.stack import RasterStack
 from redstart.algorithms.data.table import Table
+from redstart.algorithms.evaluation.crossvalidation import Procedure
+from redstart.algorithms.learners import make_learner
+from redstart.algorithms.selection import make_selector
 from redstart.algorithms.workflows.sampling import records_and_background, samples_of
+from redstart.algorithms.workflows.species import MapPaths, SpeciesSettings, model_species
 
 BACKGROUND_POINTS = 3000
 
@@ -44,10 +48,24 @@ def species_names(part="test"):
     return sorted(records())[part == "test" :: 2]
 
 
+def table_at(longitude, latitude):
+    return Table(pd.DataFrame(index=range(len(longitude))), np.array(longitude), np.array(latitude), WGS84)
+
+
+def main_job(table, folder, stack=None, **settings):
+    """The main job's result and maps, without the resamples, on which neither the verdict nor the maps depend."""
+    folder.mkdir(parents=True, exist_ok=True)
+    paths = MapPaths(*(folder / f"{name}.tif" for name in ("suitability", "binary", "range")))
+    seed = settings.get("seed", 0)
+    procedure = Procedure(make_selector("forward", seed=seed), make_learner("ensemble", seed=seed))
+    settings = SpeciesSettings(**{"procedure": procedure, "resamples": 0, "size_curve": False, **settings})
+    return model_species(table, stack or world(), paths, settings), paths
+
+
 def samples_at(longitude, latitude, seed=0, points=BACKGROUND_POINTS):
     """The samples that the main job makes from records at these places."""
-    table = Table(pd.DataFrame(index=range(len(longitude))), np.array(longitude), np.array(latitude), WGS84)
-    return samples_of(*records_and_background(table, world(), BackgroundSettings(points=points), seed), world())[1]
+    placed = records_and_background(table_at(longitude, latitude), world(), BackgroundSettings(points=points), seed)
+    return samples_of(*placed, world())[1]
 
 
 def real_species(name, seed=0, points=BACKGROUND_POINTS):
@@ -106,11 +124,11 @@ def random_clusters(clusters, random):
 
 @dataclass
 class Recorded:
-    """A virtual species, its chance of being recorded in each cell of its region, and the samples drawn by that."""
+    """A virtual species, the cells of its region that it has reached, and its records."""
 
     species: object
-    chance: np.ndarray
-    samples: object
+    reached: np.ndarray
+    table: Table
 
 
 def recorded_species(seed, biased=False):
@@ -122,17 +140,17 @@ def recorded_species(seed, biased=False):
     """
     species = virtual_species(seed)
     cells, random, chance = species.cells, species.random, species.suitability
+    reached = np.ones(len(cells), bool)
     if biased:
         places = geocentric(cells.x, cells.y)
         origin = places[random.choice(len(cells), p=chance / chance.sum())]
         nearest_first = np.argsort(np.linalg.norm(places - origin, axis=1))
-        reached = np.empty(len(cells), bool)
         reached[nearest_first] = np.cumsum(chance[nearest_first]) <= random.uniform(0.3, 0.7) * chance.sum()
         where = world().grid.cells(cells.x, cells.y, WGS84)
         effort = np.exp(0.65 * (noise_at(*where, 2, random) + noise_at(*where, 20, random)))
         chance = chance * reached * effort + 1e-12
     chosen = random.choice(len(cells), species.records, False, chance / chance.sum())
-    return Recorded(species, chance, samples_at(cells.x[chosen], cells.y[chosen]))
+    return Recorded(species, reached, table_at(cells.x[chosen], cells.y[chosen]))
 
 
 def with_random_classes(samples, sigma, random):

@@ -12,13 +12,16 @@ import filters
 import giveaways
 import honesty
 import projection
+import ranges
 import recommendation
 import speed
 import sweep
+import verdicts
 from common import NoData
 
 JOBS = [speed.fit, speed.maps, speed.sampling, speed.memory, speed.interfaces, speed.cancelling, speed.importing]
-JOBS += [honesty.white_noise, honesty.smooth_noise, honesty.drivers]
+JOBS += [verdicts.evidence, verdicts.white_noise, verdicts.surveys, honesty.drivers]
+JOBS += [ranges.real_maps, ranges.far_populations, ranges.warming, ranges.ranges, ranges.myrcia, ranges.probabilities]
 JOBS += [giveaways.giveaways]
 JOBS += [filters.relief, filters.grid, filters.large_grid, filters.grid_noise]
 JOBS += [elimination.sdmtune, elimination.procedures]

@@ -6,6 +6,9 @@ import numpy as np
 import pandas as pd
 from common import data
 
+from redstart.algorithms.data.samples import read_samples
+from redstart.algorithms.data.table import Table
+
 CATEGORICAL = ("ontveg", "calc", "vegsys", "age", "toxicats")
 
 
@@ -22,12 +25,20 @@ class Species:
         parts = self.presences.assign(presence=1), self.backgrounds[background].assign(presence=0)
         return pd.concat(parts, ignore_index=True)
 
+    def samples(self, background):
+        return samples_from(self.training(background))
+
     def survey(self):
         """The predictors at the survey's sites, and whether the species was there."""
         folder = data("nceas")
         suffix = "" if (folder / f"{self.region}test_pa.csv").exists() else f"_{self.group}"
         sites, found = (pd.read_csv(folder / f"{self.region}test_{part}{suffix}.csv") for part in ("env", "pa"))
         return sites[self.presences.columns], found[self.name].to_numpy(np.int64)
+
+
+def samples_from(frame, zeros="background"):
+    categorical = [name for name in frame if name in CATEGORICAL]
+    return read_samples(Table.from_columns(frame), categorical=categorical, zeros=zeros)
 
 
 def every_species():

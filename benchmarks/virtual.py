@@ -1,5 +1,6 @@
 """Virtual species on the real WorldClim layers, with known drivers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 
@@ -40,6 +41,8 @@ class Virtual:
     suitability: np.ndarray
     records: int
     random: np.random.Generator
+    # Gives the suitability of any cells from their climate.
+    respond: Callable
 
     def sample(self, presences, background, among=None):
         """Distinct cells, drawn from those marked in `among`."""
@@ -61,16 +64,30 @@ def virtual_species(seed):
     for name in random.permutation(list(z.columns)):
         if len(drivers) < wanted and all(alike.loc[name, other] < 0.7 for other in drivers):
             drivers.append(name)
-    suitability, interacting = np.ones(len(cells)), random.random() < 0.5
-    for at, name in enumerate(drivers):
-        shifted = z[name].to_numpy() - random.uniform(-0.8, 0.8)
-        if at == 1 and interacting:
-            shifted = shifted - random.choice([-0.6, 0.6]) * z[drivers[0]].to_numpy()
-        if random.random() < 0.5 or (at == 1 and interacting):
-            suitability *= np.exp(-0.5 * (shifted / random.uniform(0.4, 0.9)) ** 2)
+    interacting, responses = random.random() < 0.5, []
+    for at in range(len(drivers)):
+        centre, tied = random.uniform(-0.8, 0.8), at == 1 and interacting
+        tilt = random.choice([-0.6, 0.6]) if tied else 0
+        if random.random() < 0.5 or tied:
+            responses.append((centre, tilt, random.uniform(0.4, 0.9), None))
         else:
-            suitability *= expit(random.choice([-1, 1]) * random.uniform(2, 4) * shifted)
-    return Virtual(cells, drivers, suitability + 1e-9, int(np.exp(random.uniform(np.log(50), np.log(400)))), random)
+            responses.append((centre, tilt, None, random.choice([-1, 1]) * random.uniform(2, 4)))
+
+    def respond(climate):
+        scores = [_normal_scores(climate[name], cells.frame[name], z[name]) for name in drivers]
+        suitability = np.ones(len(climate))
+        for own, (centre, tilt, width, slope) in zip(scores, responses):
+            shifted = own - centre - tilt * scores[0]
+            suitability *= expit(slope * shifted) if width is None else np.exp(-0.5 * (shifted / width) ** 2)
+        return suitability + 1e-9
+
+    records = int(np.exp(random.uniform(np.log(50), np.log(400))))
+    return Virtual(cells, drivers, respond(cells.frame), records, random, respond)
+
+
+def _normal_scores(values, known, scores):
+    known, first = np.unique(known, return_index=True)
+    return np.interp(values, known, scores.to_numpy()[first])
 
 
 def found(species, selected):
