@@ -10,23 +10,23 @@ from pathlib import Path
 import pandas as pd
 
 from .algorithms import defaults
-from .algorithms.data.background import BackgroundSettings
-from .algorithms.data.example import make_example, write_layer
-from .algorithms.data.geodesy import crs_from_text
-from .algorithms.data.missing_crs import clue_from_points, with_crs
-from .algorithms.data.reading import read_table
-from .algorithms.data.sources import RasterSource
-from .algorithms.data.stack import RasterStack
-from .algorithms.data.table import Fields, Table
+from .algorithms.background.points import BackgroundSettings
 from .algorithms.errors import InputError
 from .algorithms.evaluation.crossvalidation import Procedure
+from .algorithms.geodesy import crs_from_text
 from .algorithms.learners import make_learner
 from .algorithms.learners.modelfile import save_model
-from .algorithms.monitor import Monitor, monitored
-from .algorithms.outputs import Outputs
+from .algorithms.rasters.missing_crs import crs_hint_from_points, with_crs
+from .algorithms.rasters.sources import RasterSource
+from .algorithms.rasters.stack import RasterStack
+from .algorithms.records.example import make_example, write_layer
 from .algorithms.reports.documents import species_report
+from .algorithms.runtime.monitor import Monitor, monitored
+from .algorithms.runtime.outputs import Outputs
+from .algorithms.runtime.tasks import serial_blas, workers
 from .algorithms.selection import make_selector
-from .algorithms.tasks import serial_blas, workers
+from .algorithms.tables.reading import read_table
+from .algorithms.tables.table import Fields, Table
 from .algorithms.workflows import species as workflow
 
 __all__ = ["BackgroundSettings", "InputError", "Result", "example_data", "model_species"]
@@ -118,7 +118,7 @@ def model_species(
         map_path, report_path, model_path, *others = map(outputs.stage, paths)
         maps = workflow.MapPaths(map_path, *others)
         table = _table(records, crs and crs_from_text(crs), Fields(x_field, y_field, presence_field, species_field))
-        sources = with_crs(list(map(RasterSource, files)), [clue_from_points(table)])
+        sources = with_crs(list(map(RasterSource, files)), [crs_hint_from_points(table)])
         stack = RasterStack.open(sources, categorical.split(";") if isinstance(categorical, str) else categorical)
         result = workflow.model_species(table, stack, maps, settings)
         shown = {

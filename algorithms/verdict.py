@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import defaults
-from .monitor import note, warn
+from .runtime.monitor import note, warn
 from .text import count, listing
 
 USEFUL, UNCLEAR, NONE = "useful", "unclear", "none"

@@ -8,12 +8,12 @@ from common import each
 from nceas import every_species, samples_from
 from virtual import found, virtual_species
 
-from redstart.algorithms.data.blocks import block_size, square_blocks
-from redstart.algorithms.data.folds import FoldSettings, with_folds
-from redstart.algorithms.data.geodesy import local_plane
 from redstart.algorithms.evaluation.crossvalidation import Procedure, cross_validate_and_fit
-from redstart.algorithms.evaluation.metrics import auc
+from redstart.algorithms.geodesy import local_plane
 from redstart.algorithms.learners import make_learner
+from redstart.algorithms.measures.metrics import auc
+from redstart.algorithms.samples.blocks import block_size, square_blocks
+from redstart.algorithms.samples.folds import FoldSettings, with_folds
 from redstart.algorithms.selection import make_selector
 from redstart.algorithms.workflows.modelling import select_and_score
 

@@ -10,7 +10,7 @@ import pandas as pd
 import processing
 from common import compare, data, peak, peer
 
-from redstart.algorithms.tasks import run_tasks
+from redstart.algorithms.runtime.tasks import run_tasks
 
 
 def france(species, **more):
@@ -102,7 +102,7 @@ def local_cluster(folder, workers):
 
 def cluster(folder):
     """Every fifth of those species, with the defaults, on one and two single-threaded workers on this computer."""
-    from redstart.algorithms.cluster import connected
+    from redstart.algorithms.runtime.cluster import connected
 
     for workers in (1, 2):
         with local_cluster(folder, workers) as address:

@@ -13,7 +13,7 @@ from joblib import Parallel, delayed
 from osgeo import gdal, osr
 from scipy import ndimage
 
-from redstart.algorithms.tasks import serial_blas, workers
+from redstart.algorithms.runtime.tasks import serial_blas, workers
 from redstart.devtools.environment import CACHE, ROOT, Environment, conda_environment
 
 DATA = Path(os.environ.get("REDSTART_DATA") or ROOT.parent / "shared" / "data")

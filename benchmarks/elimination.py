@@ -9,15 +9,15 @@ import processing
 from common import compare, data, fastest, peer
 from qgis.core import QgsProcessingFeedback
 
-from redstart.algorithms.data.opening import open_bands
-from redstart.algorithms.data.samples import read_samples
-from redstart.algorithms.data.stack import RasterStack
-from redstart.algorithms.data.table import Table
-from redstart.algorithms.evaluation.subsets import aicc
 from redstart.algorithms.learners.maxent import MaxEnt
+from redstart.algorithms.measures.subsets import aicc
+from redstart.algorithms.rasters.opening import open_bands
+from redstart.algorithms.rasters.stack import RasterStack
+from redstart.algorithms.runtime.tasks import serial_blas
+from redstart.algorithms.samples.samples import read_samples
 from redstart.algorithms.selection.elimination import Eliminator
-from redstart.algorithms.tasks import serial_blas
-from redstart.algorithms.workflows.companions import landscape_of, other_rows
+from redstart.algorithms.tables.table import Table
+from redstart.algorithms.workflows.auxiliary_data import landscape_of, other_rows
 from redstart.algorithms.workflows.elimination import trace_elimination
 
 

@@ -8,10 +8,10 @@ import pandas as pd
 import processing
 from common import PEERS, compare, data, fastest, noise_rasters, peer
 
-from redstart.algorithms.data.samples import Samples
-from redstart.algorithms.data.stack import RasterStack
+from redstart.algorithms.rasters.stack import RasterStack
+from redstart.algorithms.runtime.tasks import serial_blas
+from redstart.algorithms.samples.samples import Samples
 from redstart.algorithms.selection.relief import relieff
-from redstart.algorithms.tasks import serial_blas
 
 _SCORES = "corrected AUC {:.3f}; uncorrected accuracy {:.3f}, AUC {:.3f}"
 

@@ -12,9 +12,9 @@ from scipy.spatial import KDTree
 from scipy.spatial.distance import cdist
 
 from redstart.algorithms import defaults
-from redstart.algorithms.data.geodesy import geocentric
-from redstart.algorithms.data.giveaways import find_giveaways
-from redstart.algorithms.data.samples import Samples
+from redstart.algorithms.geodesy import geocentric
+from redstart.algorithms.samples.leakage import find_leaking_predictors
+from redstart.algorithms.samples.samples import Samples
 
 SIDE = 150
 HABITATS = "patches", "ponds", "cover of ponds", "distance to ponds", "distance to rivers", "one summit", "many summits"
@@ -22,7 +22,7 @@ HABITATS = "patches", "ponds", "cover of ponds", "distance to ponds", "distance 
 
 def made_from_records(samples, places):
     """Layers at 10′ that a user might make from all the records, before they were thinned to one a cell."""
-    cells = np.floor(samples.degrees * 6)
+    cells = np.floor(samples.lonlat * 6)
     occupied, counts = np.unique(np.floor(places * 6), axis=0, return_counts=True)
     squares = cdist(cells, occupied, "sqeuclidean").astype(np.float32)
     ground = KDTree(geocentric(*places.T)).query(geocentric(*((cells + 0.5) / 6).T))[0]
@@ -64,15 +64,17 @@ def giveaways(_):
     for name in species_names():
         samples = real_species(name, points=defaults.BACKGROUND_POINTS)
         start = time.process_time()
-        tally("real climate", list(find_giveaways(samples).values()))
+        tally("real climate", list(find_leaking_predictors(samples).values()))
         seconds.append(time.process_time() - start)
         leaks = made_from_records(samples, records()[name][["longitude", "latitude"]].to_numpy())
-        found = find_giveaways(replace(samples, X=samples.X.join(leaks)))
+        found = find_leaking_predictors(replace(samples, X=samples.X.join(leaks)))
         for case in leaks:
             tally(case, [found[case]] if case in found else [])
     for habitat in HABITATS:
         for seed, presences in enumerate((15, 50, 120, 300) * 10, 200):
-            tally(f"specialist: {habitat}", list(find_giveaways(specialist(habitat, presences, seed)).values()))
+            tally(
+                f"specialist: {habitat}", list(find_leaking_predictors(specialist(habitat, presences, seed)).values())
+            )
     for case, counts in outcomes.items():
         print(f"{case}: {dict(counts)}")
     print(

@@ -9,13 +9,13 @@ from common import data
 from scipy import fft, ndimage
 from virtual import REGIONS, region, virtual_species
 
-from redstart.algorithms.data.background import BackgroundSettings
-from redstart.algorithms.data.geodesy import WGS84, geocentric
-from redstart.algorithms.data.stack import RasterStack
-from redstart.algorithms.data.table import Table
+from redstart.algorithms.background.points import BackgroundSettings
 from redstart.algorithms.evaluation.crossvalidation import Procedure
+from redstart.algorithms.geodesy import WGS84, geocentric
 from redstart.algorithms.learners import make_learner
+from redstart.algorithms.rasters.stack import RasterStack
 from redstart.algorithms.selection import make_selector
+from redstart.algorithms.tables.table import Table
 from redstart.algorithms.workflows.sampling import records_and_background, samples_of
 from redstart.algorithms.workflows.species import MapPaths, SpeciesSettings, model_species
 
@@ -73,7 +73,7 @@ def real_species(name, seed=0, points=BACKGROUND_POINTS):
 
 
 def _cells(samples):
-    return world().grid.cells(*samples.degrees.T, WGS84)
+    return world().grid.cells(*samples.lonlat.T, WGS84)
 
 
 def _with_values(samples, values):
@@ -172,4 +172,4 @@ def with_repeats(samples, random):
     """Each presence up to a dozen times, as in a table that was not reduced to one record for each cell."""
     times = np.where(samples.y == 1, random.geometric(0.35, len(samples)).clip(max=12), 1)
     repeated = samples.take(np.repeat(np.arange(len(samples)), times))
-    return replace(repeated, plane=repeated.plane + random.uniform(-5, 5, repeated.plane.shape) * repeated.y[:, None])
+    return replace(repeated, xy_km=repeated.xy_km + random.uniform(-5, 5, repeated.xy_km.shape) * repeated.y[:, None])

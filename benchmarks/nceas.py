@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from common import data
 
-from redstart.algorithms.data.samples import read_samples
-from redstart.algorithms.data.table import Table
+from redstart.algorithms.samples.samples import read_samples
+from redstart.algorithms.tables.table import Table
 
 CATEGORICAL = ("ontveg", "calc", "vegsys", "age", "toxicats")
 
@@ -36,9 +36,9 @@ class Species:
         return sites[self.presences.columns], found[self.name].to_numpy(np.int64)
 
 
-def samples_from(frame, zeros="background"):
+def samples_from(frame, absence_type="background"):
     categorical = [name for name in frame if name in CATEGORICAL]
-    return read_samples(Table.from_columns(frame), categorical=categorical, zeros=zeros)
+    return read_samples(Table.from_columns(frame), categorical=categorical, absence_type=absence_type)
 
 
 def every_species():

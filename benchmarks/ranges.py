@@ -23,20 +23,20 @@ from scipy.spatial import cKDTree
 from virtual import REGIONS, found
 
 from redstart.algorithms import defaults
-from redstart.algorithms.data.background import BackgroundSettings
-from redstart.algorithms.data.folds import FoldSettings, with_folds
-from redstart.algorithms.data.geodesy import WGS84, geocentric
-from redstart.algorithms.data.reading import read_table
-from redstart.algorithms.data.sources import RasterSource
-from redstart.algorithms.data.stack import RasterStack
+from redstart.algorithms.background.points import BackgroundSettings
 from redstart.algorithms.evaluation.calibration import by_tenths
 from redstart.algorithms.evaluation.crossvalidation import Procedure, cross_validate_and_fit
-from redstart.algorithms.evaluation.metrics import auc
+from redstart.algorithms.geodesy import WGS84, geocentric
 from redstart.algorithms.learners import make_learner
 from redstart.algorithms.learners.ensemble import Ensemble
 from redstart.algorithms.mapping.mapset import Maps
 from redstart.algorithms.mapping.marks import SUITABLE
+from redstart.algorithms.measures.metrics import auc
+from redstart.algorithms.rasters.sources import RasterSource
+from redstart.algorithms.rasters.stack import RasterStack
+from redstart.algorithms.samples.folds import FoldSettings, with_folds
 from redstart.algorithms.selection import make_selector
+from redstart.algorithms.tables.reading import read_table
 from redstart.algorithms.workflows.projection import ProjectionSettings, project
 from redstart.algorithms.workflows.training import train_model, with_wider_area
 
@@ -77,7 +77,7 @@ def _mapped(folder, item):
     samples, grid = result.samples, world().grid
     rows, columns = np.nonzero(gdal.Open(str(paths.binary)).ReadAsArray() == SUITABLE)
     cells = rows + result.window.top, columns + result.window.left
-    places, trained = geocentric(*grid.centres(*cells)), geocentric(*samples.degrees.T)
+    places, trained = geocentric(*grid.centres(*cells)), geocentric(*samples.lonlat.T)
     far = (cKDTree(trained[samples.y == 1]).query(places)[0] > 1000) & (cKDTree(trained).query(places)[0] > 100)
     cold = _land(lambda land, _: land["bio1"] < -150)[0]
     yield {
@@ -136,7 +136,7 @@ def _transferred(item):
     name, home, far = item
     samples = with_folds(samples_at(*world().grid.centres(*home), points=defaults.BACKGROUND_POINTS), FoldSettings(), 0)
     land, places = _land(lambda _, latitude: latitude > -60, 29)
-    land = land[cKDTree(geocentric(*samples.degrees.T)).query(places)[0] > 100]
+    land = land[cKDTree(geocentric(*samples.lonlat.T)).query(places)[0] > 100]
     test = pd.concat([pd.DataFrame(world().values_at(*far).T, columns=world().names), land])
     there, forward = (np.arange(len(test)) < far.shape[1]).astype(int), make_selector("forward")
     for model, procedure, rows in (

@@ -8,8 +8,8 @@ import processing
 from common import compare, data, fastest, peak
 from sklearn.neural_network import MLPClassifier
 
-from redstart.algorithms.data.geodesy import WGS84
-from redstart.algorithms.data.stack import RasterStack
+from redstart.algorithms.geodesy import WGS84
+from redstart.algorithms.rasters.stack import RasterStack
 from redstart.algorithms.recommendation import MODELS
 
 

@@ -24,7 +24,7 @@ from qgis.core import (
 
 from redstart.algorithms.learners.maxent import MaxEnt
 from redstart.algorithms.learners.tree_traversal import sklearn_agrees
-from redstart.algorithms.tasks import serial_blas
+from redstart.algorithms.runtime.tasks import serial_blas
 
 
 def fit(folder):

@@ -7,12 +7,12 @@ from inaturalist import real_species, species_names
 from nceas import every_species
 
 from redstart.algorithms import defaults
-from redstart.algorithms.data.folds import FoldSettings, with_folds
 from redstart.algorithms.evaluation.crossvalidation import Procedure, cross_validate, cross_validate_and_fit
 from redstart.algorithms.evaluation.evidence import weigh_evidence
-from redstart.algorithms.evaluation.explanation import held_out_importance
-from redstart.algorithms.evaluation.metrics import at_threshold, auc, thresholds
 from redstart.algorithms.learners import make_learner
+from redstart.algorithms.measures.importance import held_out_importance
+from redstart.algorithms.measures.metrics import at_threshold, auc, thresholds
+from redstart.algorithms.samples.folds import FoldSettings, with_folds
 from redstart.algorithms.selection import make_selector
 
 CASES = 100

@@ -11,9 +11,9 @@ from scipy.optimize import linear_sum_assignment
 from scipy.special import expit
 from scipy.stats import norm, rankdata
 
-from redstart.algorithms.data.samples import read_samples
-from redstart.algorithms.data.stack import RasterStack
-from redstart.algorithms.data.table import Table
+from redstart.algorithms.rasters.stack import RasterStack
+from redstart.algorithms.samples.samples import read_samples
+from redstart.algorithms.tables.table import Table
 
 # West, south, east, north.
 REGIONS = (

@@ -21,8 +21,8 @@ from qgis.PyQt.QtGui import QIcon
 from .. import libraries
 from ..algorithms import defaults
 from ..algorithms.errors import Cancelled, InputError
-from ..algorithms.monitor import Monitor, checkpoint, monitored
 from ..algorithms.redaction import without_credentials
+from ..algorithms.runtime.monitor import Monitor, checkpoint, monitored
 
 if TYPE_CHECKING:
     from .job import Job

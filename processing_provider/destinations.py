@@ -19,17 +19,17 @@ from qgis.core import (
     QgsVectorFileWriter,
 )
 
-from ..algorithms.data.database import DRIVERS, Database
-from ..algorithms.data.gdal_errors import writing
-from ..algorithms.data.geopackage import plain_table_name, write_points
-from ..algorithms.data.geotiff import check_geotiff_name
-from ..algorithms.data.table import Table
 from ..algorithms.errors import InputError
 from ..algorithms.mapping.legends import Legend
 from ..algorithms.mapping.mapset import Maps
-from ..algorithms.monitor import Monitor, checkpoint, monitored
-from ..algorithms.outputs import Outputs, Place, WriteError, check_folder
+from ..algorithms.rasters.geotiff import check_geotiff_name
 from ..algorithms.redaction import without_credentials
+from ..algorithms.runtime.gdal_errors import writing
+from ..algorithms.runtime.monitor import Monitor, checkpoint, monitored
+from ..algorithms.runtime.outputs import Outputs, Place, WriteError, check_folder
+from ..algorithms.tables.database import DRIVERS, Database
+from ..algorithms.tables.geopackage import plain_table_name, write_points
+from ..algorithms.tables.table import Table
 from ..algorithms.text import check_spelling
 from .loaded_layers import LoadedLayers
 from .places import PROVIDER, default_table, is_database, place_of, split_destination

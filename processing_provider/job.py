@@ -12,15 +12,15 @@ from typing import Any
 
 from qgis.core import QgsProcessing, QgsProcessingUtils, QgsProperty, QgsProviderRegistry
 
-from ..algorithms.data.areas import Polygons
-from ..algorithms.data.bands import RasterSource
-from ..algorithms.data.geodesy import WGS84, box_in_degrees
-from ..algorithms.data.missing_crs import Clue, clue_from_points, clues_from_model, with_crs
+from ..algorithms.background.areas import Polygons
 from ..algorithms.errors import InputError
-from ..algorithms.monitor import quietly, stage
-from ..algorithms.outputs import Outputs
+from ..algorithms.geodesy import WGS84, box_in_degrees
+from ..algorithms.rasters.missing_crs import CrsHint, crs_hint_from_points, crs_hints_from_model, with_crs
+from ..algorithms.rasters.sources import RasterSource
 from ..algorithms.redaction import layer_name, without_credentials
-from ..algorithms.tasks import serial_blas, workers
+from ..algorithms.runtime.monitor import quietly, stage
+from ..algorithms.runtime.outputs import Outputs
+from ..algorithms.runtime.tasks import serial_blas, workers
 from ..algorithms.text import check_spelling
 from . import record_fields
 from .destinations import Destinations
@@ -192,7 +192,7 @@ class Job:
         sources = [source for sources in self._rasters.values() for source in sources]
         return dict(zip(sources, with_crs(sources, self._crs_clues())))
 
-    def _crs_clues(self) -> Iterator[Clue]:
+    def _crs_clues(self) -> Iterator[CrsHint]:
         """An input that cannot be read gives no clue here, and is reported where it is used."""
         from ..algorithms.learners.modelfile import load_model
 
@@ -201,16 +201,16 @@ class Job:
             with suppress(InputError), quietly():
                 table = self.features(name).table
             if table is not None:
-                yield clue_from_points(table)
+                yield crs_hint_from_points(table)
         model = self._algorithm.parameterDefinition("MODEL")
         if model is not None and model.type() == "file" and self.given("MODEL"):
             with suppress(InputError):
-                yield from clues_from_model(load_model(self.text("MODEL")).settings)
+                yield from crs_hints_from_model(load_model(self.text("MODEL")).settings)
 
     def _cluster(self) -> AbstractContextManager[None]:
         if not (self.has("SCHEDULER") and self.text("SCHEDULER")):
             return nullcontext()
-        from ..algorithms.cluster import connected
+        from ..algorithms.runtime.cluster import connected
 
         rasters = (source.path for sources in self._rasters.values() for source in sources)
         return connected(self.text("SCHEDULER"), list(filter(os.path.isfile, rasters)))

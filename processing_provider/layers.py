@@ -23,13 +23,13 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QDate, QDateTime
 
 from ..algorithms import defaults
-from ..algorithms.data.areas import Polygons
-from ..algorithms.data.bands import RasterSource
-from ..algorithms.data.table import Table
+from ..algorithms.background.areas import Polygons
 from ..algorithms.errors import InputError
 from ..algorithms.formulas import unescaped
-from ..algorithms.monitor import checkpoint
+from ..algorithms.rasters.sources import RasterSource
 from ..algorithms.redaction import layer_name
+from ..algorithms.runtime.monitor import checkpoint
+from ..algorithms.tables.table import Table
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from qgis.PyQt.QtCore import QCoreApplication, QEvent, QEventLoop, QThread
 from qgis.PyQt.QtXml import QDomDocument
 
 from ..algorithms.errors import InputError
-from ..algorithms.outputs import Place, Viewer
+from ..algorithms.runtime.outputs import Place, Viewer
 from . import main_thread
 from .places import place_of
 from .styles import Style, restyle

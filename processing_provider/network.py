@@ -9,7 +9,7 @@ from qgis.PyQt.QtCore import QEventLoop, QTimer, QUrl
 from qgis.PyQt.QtNetwork import QNetworkReply, QNetworkRequest
 
 from ..algorithms.downloads.transport import Reply
-from ..algorithms.monitor import advance
+from ..algorithms.runtime.monitor import advance
 
 _OURS = b"X-Application"
 

@@ -10,13 +10,13 @@ from pathlib import Path
 from osgeo import gdal
 from qgis.core import QgsDataSourceUri, QgsProviderRegistry
 
-from ..algorithms.data.bands import RasterSource
-from ..algorithms.data.database import DRIVERS, Database
-from ..algorithms.data.geopackage import plain_table_name
-from ..algorithms.data.members import members
 from ..algorithms.errors import InputError
-from ..algorithms.outputs import Place
-from ..algorithms.sidecars import sidecars
+from ..algorithms.rasters.source_files import source_files
+from ..algorithms.rasters.sources import RasterSource
+from ..algorithms.runtime.outputs import Place
+from ..algorithms.runtime.sidecars import sidecars
+from ..algorithms.tables.database import DRIVERS, Database
+from ..algorithms.tables.geopackage import plain_table_name
 
 # "memory:", "ogr:…" or "postgres:…", but not a Windows drive.
 PROVIDER = re.compile(r"\w{2,}:")
@@ -71,7 +71,7 @@ def place_of(source: str, provider: str = "ogr") -> Place | None:
 def input_places(uris: Sequence[str], rasters: Mapping[str, Sequence[RasterSource]]) -> Iterator[Place]:
     """Yield every file and table that the inputs read, such as the members of a virtual layer."""
     for source in (source for sources in rasters.values() for source in sources):
-        yield from (Place(Path(file)) for file, _ in members(source.path))
+        yield from (Place(Path(file)) for file, _ in source_files(source.path))
     for uri in uris:
         if (place := place_of(uri)) is None:
             continue
@@ -82,5 +82,5 @@ def input_places(uris: Sequence[str], rasters: Mapping[str, Sequence[RasterSourc
         yield from (Place(place.path, table) for table in tables)
         yield from map(Place, sidecars(place.path))
         if place.path.suffix.lower() == ".vrt":
-            for file, _ in members(str(place.path), gdal.OF_VECTOR):
+            for file, _ in source_files(str(place.path), gdal.OF_VECTOR):
                 yield from (Place(Path(file), table) for table in ("", *Database(Path(file)).tables()))

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from . import community, derive, maps, models, network, predictors, prepare, settings
+from . import derived, mapping, models, network, prepare, recommendation, selection, settings
 from .base import GROUPS, Provider
 
 ALGORITHMS = sorted(
-    (kind for folder in (prepare, derive, predictors, models, maps, community) for kind in folder.ALGORITHMS),
+    (kind for folder in (prepare, derived, selection, models, mapping, recommendation) for kind in folder.ALGORITHMS),
     key=lambda kind: GROUPS[kind.section],
 )
 

@@ -8,17 +8,9 @@ from typing import Any
 
 import pandas as pd
 
-from ..algorithms.data.background import BackgroundSettings
-from ..algorithms.data.folds import FoldSettings, with_folds
-from ..algorithms.data.giveaways import without_giveaways
-from ..algorithms.data.grid import Window
-from ..algorithms.data.opening import open_bands
-from ..algorithms.data.samples import Samples, read_samples
-from ..algorithms.data.stack import RasterStack
-from ..algorithms.data.table import Table
+from ..algorithms.background.points import BackgroundSettings
 from ..algorithms.errors import InputError
 from ..algorithms.evaluation.crossvalidation import Procedure
-from ..algorithms.evaluation.subsets import Landscape
 from ..algorithms.evaluation.uncertainty import AucEstimate
 from ..algorithms.learners import make_learner
 from ..algorithms.learners.base import Learner
@@ -28,12 +20,20 @@ from ..algorithms.learners.predictors import encoded
 from ..algorithms.learners.scales import on_scale, set_scale, without_clamping
 from ..algorithms.mapping.prediction import MapSummary, map_window, stack_for
 from ..algorithms.mapping.units import check_units
-from ..algorithms.monitor import note, quietly
+from ..algorithms.measures.subsets import Landscape
+from ..algorithms.rasters.grid import Window
+from ..algorithms.rasters.opening import open_bands
+from ..algorithms.rasters.stack import RasterStack
+from ..algorithms.runtime.monitor import note, quietly
+from ..algorithms.samples.folds import FoldSettings, with_folds
+from ..algorithms.samples.leakage import without_leaking_predictors
+from ..algorithms.samples.samples import Samples, read_samples
 from ..algorithms.selection import make_selector
 from ..algorithms.selection.expert import read_priorities
+from ..algorithms.tables.table import Table
 from ..algorithms.text import find_name, match_names, natural_key
 from ..algorithms.verdict import announce
-from ..algorithms.workflows.companions import landscape_of, other_rows, rows_for_correlation
+from ..algorithms.workflows.auxiliary_data import landscape_of, other_rows, rows_for_correlation
 from ..algorithms.workflows.modelling import Assessment
 from ..algorithms.workflows.reduction import for_inputs, transform_source
 from ..algorithms.workflows.species import SpeciesSettings
@@ -56,7 +56,9 @@ def samples(job: Job, table: Table | None = None) -> Samples:
     found.require_enough()
     # Without a list of predictors to keep, naming the fields is the way to insist on one.
     insisted = job.names("KEEP" if job.has("KEEP") else "FIELDS")
-    return without_giveaways(found, [name for name in found.names if find_name(name, map(str.strip, insisted))])
+    return without_leaking_predictors(
+        found, [name for name in found.names if find_name(name, map(str.strip, insisted))]
+    )
 
 
 def with_wider(job: Job, found: Samples) -> Samples:
@@ -165,7 +167,7 @@ def learner(job: Job) -> Learner:
     )
     if job.has("CLAMP") and not job.flag("CLAMP"):
         without_clamping(chosen)
-    scaled = job.has("SCALE") and (chosen.word == "maxent" or job.changed("SCALE"))
+    scaled = job.has("SCALE") and (chosen.method_name == "maxent" or job.changed("SCALE"))
     return set_scale(chosen, job.word("SCALE")) if scaled else chosen
 
 

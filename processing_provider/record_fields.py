@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from . import declare
 
 if TYPE_CHECKING:
-    from ..algorithms.data.table import Fields
+    from ..algorithms.tables.table import Fields
     from .job import Job
 
 _NAMES = ("X_FIELD", "Y_FIELD", "PRESENCE_FIELD", "SPECIES_FIELD")
@@ -52,6 +52,6 @@ def parameters(with_species: bool = True) -> list[Any]:
 
 
 def chosen(job: Job) -> Fields:
-    from ..algorithms.data.table import Fields
+    from ..algorithms.tables.table import Fields
 
     return Fields(*(job.text(name) if job.has(name) else "" for name in _NAMES))

@@ -21,13 +21,13 @@ from qgis.core import (
 )
 from qgis.PyQt import QtCore
 
-from ..algorithms.data.columns import coordinate_columns
-from ..algorithms.data.delimited import unique_names
-from ..algorithms.data.roles import ROLES_FIELD, Roles
-from ..algorithms.data.table import Table
 from ..algorithms.errors import InputError
 from ..algorithms.formulas import escaped
-from ..algorithms.monitor import note
+from ..algorithms.records.roles import ROLES_FIELD, Roles
+from ..algorithms.runtime.monitor import note
+from ..algorithms.tables.columns import coordinate_columns
+from ..algorithms.tables.delimited import unique_names
+from ..algorithms.tables.table import Table
 from .layers import Features, renamed
 
 if Qgis.QGIS_VERSION_INT >= 33800:

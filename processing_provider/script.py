@@ -9,8 +9,8 @@ from typing import Any
 
 from qgis.core import QgsProcessingFeatureSourceDefinition, QgsProperty, QgsProviderRegistry
 
-from ..algorithms.data.bands import RasterSource
-from ..algorithms.data.geodesy import same_crs
+from ..algorithms.geodesy import same_crs
+from ..algorithms.rasters.sources import RasterSource
 from ..algorithms.redaction import MASK, layer_name, without_credentials
 from ..algorithms.text import listing
 from .layers import extent_text

@@ -25,13 +25,13 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QUrl, QUrlQuery
 
-from ..algorithms.data.containers import WORKBOOKS
-from ..algorithms.data.delimited import NoHeader
-from ..algorithms.data.reading import read_table, table_cells, with_fields
-from ..algorithms.data.table import Fields, Table
-from ..algorithms.data.vectors import FOLDERED, warn_of_other_layers
 from ..algorithms.errors import InputError
-from ..algorithms.monitor import note
+from ..algorithms.runtime.monitor import note
+from ..algorithms.tables.archives import WORKBOOKS
+from ..algorithms.tables.delimited import NoHeader
+from ..algorithms.tables.reading import read_table, table_cells, with_fields
+from ..algorithms.tables.table import Fields, Table
+from ..algorithms.tables.vectors import FOLDERED, warn_of_other_layers
 from .layers import Features, read_features, wkt
 from .rows import Rows
 

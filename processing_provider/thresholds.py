@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 from ..algorithms import defaults
 from ..algorithms.errors import InputError
-from ..algorithms.monitor import note, warn
+from ..algorithms.runtime.monitor import note, warn
 from ..algorithms.verdict import Verdict, announce
 from . import declare
 
 if TYPE_CHECKING:
-    from ..algorithms.data.sources import RasterSource
     from ..algorithms.learners.model import Model
-    from ..algorithms.mapping.change import CutMap
+    from ..algorithms.mapping.change import ThresholdedMap
+    from ..algorithms.rasters.sources import RasterSource
     from .job import Job
 
 
@@ -67,11 +67,11 @@ def for_model(job: Job, model: Model) -> tuple[float, list[float], str]:
     return value, [thresholds[rule] for thresholds in model.fold_thresholds], _in_words(value, rule)
 
 
-def for_maps(job: Job, maps: Sequence[RasterSource], model: Model | None = None) -> tuple[list[CutMap], str]:
+def for_maps(job: Job, maps: Sequence[RasterSource], model: Model | None = None) -> tuple[list[ThresholdedMap], str]:
     """Return each map with its threshold on its own scale, and the first threshold in words."""
     from ..algorithms.evaluation.thresholds import rule_for, threshold_of
     from ..algorithms.learners.modelfile import load_model
-    from ..algorithms.mapping.change import CutMap
+    from ..algorithms.mapping.change import ThresholdedMap
     from ..algorithms.mapping.map_tag import MapTag, read_tag, thresholds_for
 
     tags = [(source.label, read_tag(source)) for source in maps]
@@ -91,7 +91,7 @@ def for_maps(job: Job, maps: Sequence[RasterSource], model: Model | None = None)
     others = [matched[rule] for matched in origin.matched_thresholds if rule in matched] if origin else []
     by_map = zip(*(thresholds_for(tags, each, origin, of_model=not given) for each in (value, *others)))
     cuts = [
-        CutMap(source, own, bool(tag and tag.marked_cells), rest)
+        ThresholdedMap(source, own, bool(tag and tag.marked_cells), rest)
         for source, (_, tag), (own, *rest) in zip(maps, tags, by_map)
     ]
     for (name, tag), cut in zip(tags, cuts):

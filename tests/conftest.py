@@ -20,7 +20,7 @@ settings.load_profile("quick")
 
 @pytest.fixture(autouse=True, scope="session")
 def serial_blas():
-    from redstart.algorithms.tasks import serial_blas
+    from redstart.algorithms.runtime.tasks import serial_blas
 
     with serial_blas():
         yield
@@ -38,7 +38,7 @@ def data():
 @pytest.fixture
 def log():
     """The notes and warnings that the science gives during the test."""
-    from redstart.algorithms.monitor import Monitor, monitored
+    from redstart.algorithms.runtime.monitor import Monitor, monitored
 
     lines = []
     with monitored(Monitor(info=lines.append, warning=lines.append)):

@@ -11,7 +11,7 @@ MODELS = ROOT / "tests" / "models"
 
 def differences():
     """For each file, how far its predictions are from those kept beside it."""
-    from redstart.algorithms.data.geodesy import geocentric
+    from redstart.algorithms.geodesy import geocentric
     from redstart.algorithms.learners.modelfile import load_model
     from redstart.algorithms.mapping.prediction import predict_points
     from redstart.algorithms.recommendation.community import Sites

@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 from osgeo import gdal, gdal_array, osr
 
-from redstart.algorithms.data.samples import read_samples
-from redstart.algorithms.data.table import Table
+from redstart.algorithms.samples.samples import read_samples
+from redstart.algorithms.tables.table import Table
 
 # The science's tests also run where there is no QGIS.
 if find_spec("qgis"):

@@ -14,8 +14,8 @@ import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from ..algorithms.monitor import checkpoint, note, stage
 from ..algorithms.redaction import without_credentials
+from ..algorithms.runtime.monitor import checkpoint, note, stage
 from ..libraries import Library, installed_in, release
 
 # The first pip that can say what it would install.

@@ -11,7 +11,7 @@ from qgis.PyQt.QtNetwork import QNetworkProxy
 
 from .. import libraries
 from ..algorithms.errors import Cancelled
-from ..algorithms.monitor import Monitor, monitored, stage
+from ..algorithms.runtime.monitor import Monitor, monitored, stage
 from ..libraries import Library
 from .install_pip import install
 

@@ -11,10 +11,10 @@ from urllib.parse import urlencode
 import numpy as np
 import pandas as pd
 
-from ..data.geodesy import WGS84
-from ..data.table import Table
 from ..errors import Cancelled, InputError
-from ..monitor import advance, note, stage, warn
+from ..geodesy import WGS84
+from ..runtime.monitor import advance, note, stage, warn
+from ..tables.table import Table
 from ..text import count, listing
 from .gbif_names import CHECKLIST, current_names, matched_taxon
 from .pages import KEPT_DAYS, KeptPages

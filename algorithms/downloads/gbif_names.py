@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from ..errors import InputError
-from ..monitor import warn
+from ..runtime.monitor import warn
 from ..text import listing
 
 # The Catalogue of Life, which gbif.org uses. A key means something only within the checklist that it was matched in.

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..digest import digest
+from ..rasters.digest import digest
 
 KEPT_DAYS = 7
 _PREFIX = "unfinished-search-"

@@ -14,8 +14,8 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..errors import InputError
-from ..monitor import checkpoint, note
-from ..scratch import scratch_folder
+from ..runtime.monitor import checkpoint, note
+from ..runtime.scratch import scratch_folder
 
 _TRIES = 5
 _FIRST_WAIT = 1.0

@@ -12,13 +12,14 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from ..data.bands import Band, RasterSource, describe_bands
-from ..data.geodesy import WGS84
-from ..data.grid import Window
-from ..data.stack import RasterStack
 from ..errors import InputError
+from ..geodesy import WGS84
 from ..mapping.aligning import write_layers
-from ..monitor import note, stage, warn
+from ..rasters.bands import Band, describe_bands
+from ..rasters.grid import Window
+from ..rasters.sources import RasterSource
+from ..rasters.stack import RasterStack
+from ..runtime.monitor import note, stage, warn
 from ..text import natural_key
 from .transport import NotFound, Transport, fetch_file
 from .worldclim_bands import band_order, sample_cells

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..data.bands import Band
-from ..data.grid import Window
-from ..monitor import checkpoint
+from ..rasters.bands import Band
+from ..rasters.grid import Window
+from ..runtime.monitor import checkpoint
 
 _NUMBERS = list(range(1, 20))
 _KNOWN_ORDERS = (_NUMBERS, sorted(_NUMBERS, key=str))

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from osgeo import gdal, ogr
 
-from ..data.gdal_errors import gdal_errors
-from ..data.geodesy import WGS84
+from ..geodesy import WGS84
+from ..runtime.gdal_errors import gdal_errors
 
 _DEGREES = 30
 _COLUMNS = 360 // _DEGREES

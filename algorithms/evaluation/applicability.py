@@ -10,12 +10,12 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import pdist
 
-from ..data.samples import Samples
-from ..learners.base import Learner, of_each_class
+from ..learners.base import Learner, subsample_per_class
 from ..learners.pooling import pooled_rows
 from ..learners.predictors import Predictor, encode
-from ..monitor import checkpoint
-from .explanation import permutation_drops
+from ..measures.importance import permutation_drops
+from ..runtime.monitor import checkpoint
+from ..samples.samples import Samples
 
 # The quartiles of so many distances are sure to about 2%.
 _MEASURED_ROWS = 3_000
@@ -45,7 +45,7 @@ class Applicability:
         predictors, fold = learner.predictors_, np.asarray(samples.fold)
         values = encode(samples.X, predictors)
         if weights is None:
-            weights = permutation_drops(learner, samples.take(of_each_class(samples.y, 1000, 0)), 0).clip(0)
+            weights = permutation_drops(learner, samples.take(subsample_per_class(samples.y, 1000, 0)), 0).clip(0)
         deviations = [1 if p.levels else row.std(ddof=1) or 1 for p, row in zip(predictors, values)]
         scales = (weights if weights.any() else np.ones(len(weights))) / deviations
         some = slice(None, None, len(samples) // _MEASURED_ROWS + 1)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..data.folds import splits
-from ..data.samples import Samples
 from ..learners.base import Learner, apply_calibration, log_odds
+from ..samples.folds import splits
+from ..samples.samples import Samples
 from .position import TERM_PENALTY, fit_logistic
 
 # A model without skill gives nearly the same probability everywhere, but its map keeps its order.
@@ -42,7 +42,7 @@ class Calibration:
 
 def gives_probability(learner: Learner, samples: Samples) -> bool:
     """Whether a model of these samples is calibrated. MaxEnt always keeps the outputs of maxnet."""
-    return samples.zeros == "absences" and learner.core.word != "maxent"
+    return samples.absence_type == "absences" and learner.core.method_name != "maxent"
 
 
 def calibrate(y: np.ndarray, held_out: np.ndarray, fold: np.ndarray) -> Calibration:

@@ -10,14 +10,14 @@ import pandas as pd
 from sklearn.base import clone
 
 from .. import defaults
-from ..data.blocks import block_size, cluster_blocks
-from ..data.folds import splits
-from ..data.samples import Samples
 from ..learners.base import Learner
 from ..learners.scales import convert, scale_of
+from ..measures import metrics
+from ..runtime.tasks import run_tasks
+from ..samples.blocks import block_size, cluster_blocks
+from ..samples.folds import splits
+from ..samples.samples import Samples
 from ..selection.base import Selector
-from ..tasks import run_tasks
-from . import metrics
 from .uncertainty import AucEstimate, estimate_auc
 
 
@@ -117,7 +117,7 @@ def score_folds(fits: list[Fitted], samples: Samples, final: Fitted | None = Non
                 "fold": int(fold[test[0]]),
                 "presences": int(y.sum()),
                 "zeros": int((y == 0).sum()),
-                **metrics.all_metrics(y, held_out[test], threshold, samples.zeros),
+                **metrics.all_metrics(y, held_out[test], threshold, samples.absence_type),
                 "threshold": threshold,
                 "selected": ";".join(fitted.selector.selected_),
             }
@@ -135,6 +135,6 @@ def _threshold_for(fitted: Fitted, source: Fitted) -> float:
 def clusters(samples: Samples) -> np.ndarray:
     """The units taken as independent: spatial blocks, whatever the folds. Without positions, the folds."""
     fold = np.unique(np.asarray(samples.fold), return_inverse=True)[1]
-    if samples.plane is None:
+    if samples.xy_km is None:
         return np.arange(len(samples)) if samples.fold_method == "random" else fold
-    return cluster_blocks(samples.plane, samples.y == 1, block_size(samples))
+    return cluster_blocks(samples.xy_km, samples.y == 1, block_size(samples))

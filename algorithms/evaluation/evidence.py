@@ -15,9 +15,9 @@ from scipy.linalg import solve_triangular
 from scipy.spatial.distance import cdist
 
 from .. import defaults
-from ..data.samples import Samples
-from ..monitor import quietly
-from ..tasks import run_tasks
+from ..runtime.monitor import quietly
+from ..runtime.tasks import run_tasks
+from ..samples.samples import Samples
 from .position import TERM_PENALTY, Logistic, fit_surface, some_rows, surface_basis
 from .random_maps import RandomMaps
 
@@ -58,7 +58,7 @@ class Evidence:
 
 def weigh_evidence(samples: Samples, kept: Sequence[str], seed: int) -> Evidence | None:
     """Test all the samples' predictors together, and each of those that were `kept`. Without positions, None."""
-    if samples.plane is None or not np.ptp(samples.plane, axis=0).any():
+    if samples.xy_km is None or not np.ptp(samples.xy_km, axis=0).any():
         return None
     search = _Search(samples, seed)
     if not search.maps.owners:
@@ -105,7 +105,7 @@ class _Search:
 
     def __init__(self, samples: Samples, seed: int) -> None:
         samples = some_rows(samples, seed)
-        rng, xy, present = np.random.default_rng(seed), np.asarray(samples.plane), samples.y == 1
+        rng, xy, present = np.random.default_rng(seed), np.asarray(samples.xy_km), samples.y == 1
         self._seed, self._y = seed, samples.y
         self.maps = RandomMaps.like(samples.X, xy, rng)
         self._basis = surface_basis(xy, present, rng)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from ..data.samples import Samples
 from ..learners.base import Learner
-from ..tasks import run_tasks
-from .subsets import SubsetModels
+from ..measures.subsets import SubsetModels
+from ..runtime.tasks import run_tasks
+from ..samples.samples import Samples
 
 
 def jackknife(samples: Samples, learner: Learner, test: Samples | None, metric: str, seed: int) -> pd.DataFrame:

@@ -9,11 +9,11 @@ from itertools import combinations
 import numpy as np
 
 from .. import defaults
-from ..data.folds import inner_folds, splits
-from ..data.samples import Samples
 from ..learners.base import Learner
-from . import metrics
-from .subsets import Split
+from ..measures import metrics
+from ..measures.subsets import Split
+from ..samples.folds import inner_folds, splits
+from ..samples.samples import Samples
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,9 @@ class InnerFold:
         threshold = split.threshold(fitted) if threshold is None else threshold
         ends = np.cumsum([len(rows) for rows in self.tests])[:-1]
         parts = zip(np.split(split.test.y, ends), np.split(predicted, ends))
-        return np.array([list(metrics.all_metrics(*part, threshold, split.test.zeros).values()) for part in parts])
+        return np.array(
+            [list(metrics.all_metrics(*part, threshold, split.test.absence_type).values()) for part in parts]
+        )
 
 
 class Nesting:

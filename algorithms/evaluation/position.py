@@ -8,12 +8,12 @@ import numpy as np
 from scipy.spatial.distance import cdist
 from scipy.special import expit
 
-from ..data.folds import splits
-from ..data.samples import Samples
-from ..learners.base import of_each_class
-from ..monitor import checkpoint
-from ..tasks import run_tasks
-from .metrics import auc
+from ..learners.base import subsample_per_class
+from ..measures.metrics import auc
+from ..runtime.monitor import checkpoint
+from ..runtime.tasks import run_tasks
+from ..samples.folds import splits
+from ..samples.samples import Samples
 
 _MOST_PRESENCES, _MOST_ZEROS = 1_000, 3_000
 # More knots cost time, and found no more of the drivers of virtual species.
@@ -110,16 +110,16 @@ def _cluster_centres(points: np.ndarray, rng: np.random.Generator) -> np.ndarray
 
 def some_rows(samples: Samples, seed: int) -> Samples:
     """Return at most 1,000 presences and 3,000 zeros. More add little, since neighbours are not independent."""
-    rows = of_each_class(samples.y, _MOST_ZEROS, seed)
+    rows = subsample_per_class(samples.y, _MOST_ZEROS, seed)
     return samples.take(rows[: int((samples.y[rows] == 0).sum()) + _MOST_PRESENCES])
 
 
 def position_auc(samples: Samples, seed: int) -> float | None:
     """Return the mean AUC that position alone gets in the samples' folds, or None if they have no positions."""
-    if samples.plane is None:
+    if samples.xy_km is None:
         return None
     samples = some_rows(samples, seed)
-    y, basis = samples.y, surface_basis(np.asarray(samples.plane), samples.y == 1, np.random.default_rng(seed))
+    y, basis = samples.y, surface_basis(np.asarray(samples.xy_km), samples.y == 1, np.random.default_rng(seed))
 
     def held_out(split: tuple[np.ndarray, np.ndarray]) -> float:
         train, test = split

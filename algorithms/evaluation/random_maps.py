@@ -15,7 +15,7 @@ from scipy.spatial import cKDTree
 from scipy.special import ndtri, owens_t
 from scipy.stats import rankdata
 
-from ..data.samples import is_categorical
+from ..samples.samples import is_categorical
 
 # A variogram is measured on random pairs for long distances, and on nearest neighbours for short ones.
 _RANDOM_PAIRS, _NEIGHBOURHOODS, _NEIGHBOURS = 20_000, 600, 20

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from ..data.folds import splits
-from ..data.samples import Samples
-from ..monitor import stage
+from ..measures.correlation import quick_correlations
+from ..runtime.monitor import stage
+from ..runtime.tasks import run_tasks
+from ..samples.folds import splits
+from ..samples.samples import Samples
 from ..selection.base import Selector
-from ..selection.correlation import quick_correlations
 from ..selection.forward import ForwardSelector, sets_by_size
 from ..selection.gains import Gains, Subset
-from ..tasks import run_tasks
 from .crossvalidation import Evaluation
 from .uncertainty import estimate_auc
 

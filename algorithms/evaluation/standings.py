@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.folds import splits
-from ..data.samples import Samples
+from ..measures.metrics import LABELS
+from ..measures.voting import borda
+from ..samples.folds import splits
+from ..samples.samples import Samples
 from .crossvalidation import clusters
-from .metrics import LABELS
 from .scott_knott import scott_knott
 from .uncertainty import AucEstimate, estimate_auc
-from .voting import borda
 
 
 @dataclass(frozen=True)

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 
 from .. import defaults
-from ..data.samples import Samples
 from ..errors import InputError
 from ..learners.base import Learner
 from ..learners.model import Model
 from ..learners.training_rows import TrainingRows
-from ..monitor import note
-from . import metrics
+from ..measures import metrics
+from ..runtime.monitor import note
+from ..samples.samples import Samples
 from .crossvalidation import held_out_scores, refit_in_folds
 
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
+from ..measures.metrics import placements
 from ..verdict import USEFUL, Verdict
-from .metrics import placements
 
 
 @dataclass(frozen=True)

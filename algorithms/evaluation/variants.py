@@ -9,21 +9,21 @@ from typing import TypeVar
 import numpy as np
 
 from .. import defaults
-from ..data.folds import splits
-from ..data.samples import Samples
 from ..errors import Cancelled
 from ..learners import LEARNERS, make_learner
 from ..learners.base import Learner
 from ..learners.plain import plain_learner
-from ..monitor import note, stage
+from ..measures.metrics import LABELS
+from ..measures.subsets import Split
+from ..runtime.monitor import note, stage
+from ..runtime.tasks import run_tasks
+from ..samples.folds import splits
+from ..samples.samples import Samples
 from ..selection import RANKERS
 from ..selection.ranking import RankSelector, top_count, top_of
-from ..tasks import run_tasks
 from ..text import count
-from .metrics import LABELS
 from .nesting import InnerFold, Nesting
 from .standings import Rules, inner_winner
-from .subsets import Split
 
 Result = TypeVar("Result")
 

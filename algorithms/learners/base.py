@@ -11,7 +11,7 @@ from scipy.special import expit, logit
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
 
 from ..errors import InputError
-from ..monitor import checkpoint
+from ..runtime.monitor import checkpoint
 from .predictors import UNSEEN, Predictor, as_frame, encode, encoded
 
 Arrays = dict[str, np.ndarray]
@@ -26,7 +26,7 @@ class Learner(ClassifierMixin, BaseEstimator):
     does. All three work on arrays of predictors × rows, and give an unseen level a neutral effect.
     """
 
-    word: ClassVar[str]
+    method_name: ClassVar[str]
     # Rows predicted at once: few enough to stay in the processor's cache, and to cancel promptly.
     chunk: ClassVar[int] = 2**15
 
@@ -180,12 +180,12 @@ def balanced(present: np.ndarray, weight: np.ndarray) -> np.ndarray:
     return weight * size / np.where(present, weight[present].sum(), weight[~present].sum())
 
 
-def under(folder: str, arrays: Arrays) -> Arrays:
+def arrays_with_prefix(folder: str, arrays: Arrays) -> Arrays:
     """The arrays that a composite learner stored for one of its parts."""
     return {key.split("/", 1)[1]: array for key, array in arrays.items() if key.startswith(f"{folder}/")}
 
 
-def of_each_class(y: np.ndarray, most: int, seed: int) -> np.ndarray:
+def subsample_per_class(y: np.ndarray, most: int, seed: int) -> np.ndarray:
     """Random rows: at most so many zeros, then at most so many presences."""
     rng = np.random.default_rng(seed)
     return np.concatenate([rng.permutation(np.flatnonzero(y == label))[:most] for label in (0, 1)])

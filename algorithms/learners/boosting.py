@@ -10,9 +10,9 @@ from sklearn.ensemble import GradientBoostingClassifier
 
 from .. import defaults
 from ..errors import InputError
-from ..monitor import checkpoint
+from ..runtime.monitor import checkpoint
 from . import trees
-from .base import Arrays, balanced, of_each_class
+from .base import Arrays, balanced, subsample_per_class
 from .encoding import fit_level_scores, tree_inputs
 from .forest import TreeLearner
 
@@ -34,7 +34,7 @@ class _Boosting(TreeLearner):
 class Boosted(_Boosting):
     """scikit-learn's gradient boosting, on equally weighted classes. It needs no other library."""
 
-    word = "boosted"
+    method_name = "boosted"
 
     def __init__(self, rounds: int = 100, rate: float = 0.05, seed: int = 0) -> None:
         self.rounds = rounds
@@ -43,7 +43,7 @@ class Boosted(_Boosting):
 
     def _fit(self, values: np.ndarray, present: np.ndarray, weight: np.ndarray) -> Arrays:
         arrays = fit_level_scores(self.predictors_, values, present, weight)
-        rows = of_each_class(present, _MOST_PER_CLASS, self.seed)
+        rows = subsample_per_class(present, _MOST_PER_CLASS, self.seed)
         model = GradientBoostingClassifier(
             init="zero",
             n_estimators=self.rounds,
@@ -63,7 +63,7 @@ class Boosted(_Boosting):
 class LightGbm(_Boosting):
     """Small, slowly learning trees on equally weighted classes, since presences are usually few."""
 
-    word = "lightgbm"
+    method_name = "lightgbm"
 
     def __init__(self, rounds: int = 150, rate: float = 0.04, leaves: int = 8, seed: int = 0) -> None:
         self.rounds = rounds

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from .base import Arrays, under
+from .base import Arrays, arrays_with_prefix
 from .maxent import MaxEnt
 from .predictors import Predictor
 
@@ -34,7 +34,7 @@ class Bounds:
             self._deviations.shape != (len(self._rows),) or (self._deviations <= 0).any()
         ):
             raise ValueError("its deviations do not match its predictors")
-        if wider := under("wider", arrays):
+        if wider := arrays_with_prefix("wider", arrays):
             ranges = _with_ranges(self._predictors, wider.pop("ranges"))
             self._level = float(wider.pop("level"))
             self._wider = MaxEnt().restore(ranges, wider)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from .. import defaults
 from . import learner_class
-from .base import Arrays, Learner, under
+from .base import Arrays, Learner, arrays_with_prefix
 from .boosting import Boosted
 from .bounds import Bounds, fit_fade, fit_wider
 from .forest import Forest
@@ -28,7 +28,7 @@ class Ensemble(Learner):
     whole when the recipe changes.
     """
 
-    word = "ensemble"
+    method_name = "ensemble"
     costly = True
 
     def __init__(
@@ -57,7 +57,7 @@ class Ensemble(Learner):
     def _fit(self, values: np.ndarray, present: np.ndarray, weight: np.ndarray) -> Arrays:
         members, shares = zip(*self._recipe())
         self._fitted = [member.fit_encoded(self.predictors_, values, present, weight) for member in members]
-        listed = json.dumps([[member.word, member.get_params()] for member in members])
+        listed = json.dumps([[member.method_name, member.get_params()] for member in members])
         arrays = {f"{at}/{key}": value for at, member in enumerate(members) for key, value in member.arrays_.items()}
         return {"members": np.array(listed), "share": np.array(shares), **fit_fade(self.predictors_, values), **arrays}
 
@@ -68,7 +68,7 @@ class Ensemble(Learner):
 
     def _prepare(self, arrays: Arrays) -> None:
         self.members_: list[Learner] = self.__dict__.pop("_fitted", None) or [
-            learner_class(word)(**settings).restore(self.predictors_, under(str(at), arrays))
+            learner_class(word)(**settings).restore(self.predictors_, arrays_with_prefix(str(at), arrays))
             for at, (word, settings) in enumerate(json.loads(str(arrays["members"])))
         ]
         self.bounds_ = Bounds(self.predictors_, arrays)

@@ -26,7 +26,7 @@ class TreeLearner(Learner):
 class DecisionTree(TreeLearner):
     """Classes are weighted equally, and a leaf weighs at least `leaf_share` of all, or two rare rows."""
 
-    word = "tree"
+    method_name = "tree"
 
     def __init__(self, leaf_share: float = 0.02, seed: int = 0) -> None:
         self.leaf_share = leaf_share
@@ -42,7 +42,7 @@ class DecisionTree(TreeLearner):
 class Forest(TreeLearner):
     """The down-sampled random forest (Valavi et al. 2021). `extra` makes it extremely randomised trees."""
 
-    word = "forest"
+    method_name = "forest"
     costly = True
 
     def __init__(self, trees: int = defaults.TREES, leaf: int = 3, extra: bool = False, seed: int = 0) -> None:

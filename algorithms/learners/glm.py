@@ -13,7 +13,7 @@ from .encoding import fit_scaling, scaled_inputs
 class Glm(Learner):
     """Classes are weighted equally. A light ridge keeps it stable when predictors are collinear."""
 
-    word = "glm"
+    method_name = "glm"
 
     def __init__(self, ridge: float = 1.0) -> None:
         self.ridge = ridge

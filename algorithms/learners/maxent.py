@@ -31,7 +31,7 @@ class MaxEnt(Learner):
     a step promises less gain than `tolerance`. `clamp` holds predictors and features within their training range.
     """
 
-    word = "maxent"
+    method_name = "maxent"
     link_name = "logarithm of the raw output"
 
     def __init__(

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import lapack
 from scipy.optimize import nnls
 
-from ..monitor import checkpoint
+from ..runtime.monitor import checkpoint
 from .maxent_features import HINGE, THRESHOLD, Features
 
 _MAX_STEPS = 200

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..data.reach import StudyBox
 from ..errors import InputError
+from ..rasters.map_area import StudyBox
 from ..text import find_name, listing
 from ..verdict import Verdict
 from .base import Learner

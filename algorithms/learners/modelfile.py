@@ -11,7 +11,7 @@ from sklearn.base import clone
 from .. import defaults
 from . import learner_class
 from .archive import read_archive, write_archive
-from .base import Learner, under
+from .base import Learner, arrays_with_prefix
 from .model import Model
 from .predictors import Predictor
 from .training import Training
@@ -33,7 +33,7 @@ _BY_FOLD = "fold_thresholds", "matched_thresholds"
 def save_model(model: Model, path: str | Path) -> None:
     """Write a newly trained model, in the newest format."""
     description = {
-        "learner": model.learner.word,
+        "learner": model.learner.method_name,
         "learner_settings": model.learner.get_params(),
         "predictors": _described(model.learner),
         "thresholds": model.thresholds,
@@ -67,9 +67,11 @@ def _rebuild(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Mode
     blank = learner_class(description["learner"])(**description["learner_settings"])
     learner = _restored(blank, description["predictors"], own)
     core, has_rows = learner.core, description["version"] == 1
-    training = (TrainingRows if has_rows else Training).restored(under("training", arrays), core.predictors_)
+    training = (TrainingRows if has_rows else Training).restored(
+        arrays_with_prefix("training", arrays), core.predictors_
+    )
     fold_models = [
-        _restored(clone(core), predictors, under(str(number), under("folds", arrays)))
+        _restored(clone(core), predictors, arrays_with_prefix(str(number), arrays_with_prefix("folds", arrays)))
         for number, predictors in enumerate([] if has_rows else description["fold_models"])
     ]
     kinds = [[(p.name, bool(p.levels)) for p in model.predictors_] for model in (core, *fold_models)]

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 from sklearn.neural_network import MLPClassifier
 
-from ..monitor import checkpoint
+from ..runtime.monitor import checkpoint
 from .base import Arrays, Learner
 from .encoding import fit_scaling, scaled_inputs
 
@@ -14,7 +14,7 @@ from .encoding import fit_scaling, scaled_inputs
 class Network(Learner):
     """One hidden layer of rectified units, trained on draws that hold both classes equally."""
 
-    word = "network"
+    method_name = "network"
 
     def __init__(self, units: int = 32, passes: int = 30, seed: int = 0) -> None:
         self.units = units

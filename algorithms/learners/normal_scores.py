@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtr, ndtri
 
-from .base import Arrays, Learner, under
+from .base import Arrays, Learner, arrays_with_prefix
 from .maxent import MaxEnt
 from .predictors import Predictor
 
@@ -69,7 +69,7 @@ class RobustMaxEnt(Learner):
     nearly all the rows between two of them. Normal scores are the same whatever the units or the skew.
     """
 
-    word = "robust_maxent"
+    method_name = "robust_maxent"
 
     def __init__(self, features: str = "auto", regularization: float = 1.0, add_presences: bool = True) -> None:
         self.features = features
@@ -86,7 +86,9 @@ class RobustMaxEnt(Learner):
         if knots.ndim != 2 or knots.shape != scores.shape or len(knots) != len(self.predictors_):
             raise ValueError("its normal scores do not match its predictors")
         self._scale = NormalScores(self.predictors_, knots, scores)
-        self._model = MaxEnt(**self.get_params()).restore(self._scale.scored_predictors, under("maxent", arrays))
+        self._model = MaxEnt(**self.get_params()).restore(
+            self._scale.scored_predictors, arrays_with_prefix("maxent", arrays)
+        )
 
     def _predict(self, values: np.ndarray) -> np.ndarray:
         return self._model.predict_encoded(self._scale.apply(values))

@@ -29,7 +29,7 @@ def plain_learner(word: str, seed: int) -> Learner:
 class PlainTrees(TreeLearner):
     """scikit-learn's random forest of full trees or, with one tree, its decision tree."""
 
-    word = "forest"
+    method_name = "forest"
 
     def __init__(self, trees: int = 100, seed: int = 0) -> None:
         self.trees = trees
@@ -59,7 +59,7 @@ class PlainLightGbm(LightGbm):
 class PlainSvm(Learner):
     """scikit-learn's SVC on unscaled predictors. A score over 0.5 is a positive margin."""
 
-    word = "svm"
+    method_name = "svm"
     chunk = 2**12
 
     def _fit(self, values: np.ndarray, present: np.ndarray, weight: np.ndarray) -> Arrays:

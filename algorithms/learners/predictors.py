@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.samples import is_categorical
 from ..errors import InputError
+from ..samples.samples import is_categorical
 from ..text import listing
 
 UNSEEN = -1

@@ -9,16 +9,16 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from ..predictors.components import Transform, fit_transform
 from . import learner_class
-from .base import Arrays, Learner, under
+from .base import Arrays, Learner, arrays_with_prefix
+from .components import Transform, fit_transform
 from .predictors import Predictor
 
 
 class Reduced(Learner):
     """`learner` and `settings` describe the inner learner. Categories and the names in `keep` pass through."""
 
-    word = "reduced"
+    method_name = "reduced"
 
     def __init__(
         self,
@@ -41,7 +41,7 @@ class Reduced(Learner):
         """From a learner that was fitted on some of the transform's components, and perhaps other predictors."""
         taken = {*transform.names, *(predictor.name for predictor in transform.inputs)}
         predictors = [*transform.inputs, *(p for p in inner.predictors_ if p.name not in taken)]
-        wrapper = cls(inner.word, inner.get_params(), transform.method, len(transform.names))
+        wrapper = cls(inner.method_name, inner.get_params(), transform.method, len(transform.names))
         return wrapper.restore(predictors, _arrays(inner, transform))
 
     def _fit(self, values: np.ndarray, present: np.ndarray, weight: np.ndarray) -> Arrays:
@@ -66,10 +66,12 @@ class Reduced(Learner):
     def _prepare(self, arrays: Arrays) -> None:
         layout, names = json.loads(str(arrays["layout"])), [predictor.name for predictor in self.predictors_]
         self._fed = [names.index(name) for name in layout["inputs"]]
-        self.transform_ = Transform(self.method, [self.predictors_[at] for at in self._fed], under("transform", arrays))
+        self.transform_ = Transform(
+            self.method, [self.predictors_[at] for at in self._fed], arrays_with_prefix("transform", arrays)
+        )
         self.inner_: Learner = self.__dict__.pop("_fitted", None) or learner_class(self.learner)(
             **(self.settings or {})
-        ).restore([Predictor.described(entry) for entry in layout["inner"]], under("inner", arrays))
+        ).restore([Predictor.described(entry) for entry in layout["inner"]], arrays_with_prefix("inner", arrays))
         self._sources = [[*self.transform_.names, *names].index(p.name) for p in self.inner_.predictors_]
 
     def _predict(self, values: np.ndarray) -> np.ndarray:

@@ -15,7 +15,7 @@ from .model import Model
 def scale_of(learner: Learner) -> tuple[str, float]:
     """Return a fitted MaxEnt's output and its entropy. Other learners have one output, which has no name."""
     core = learner.core
-    return (core.get_params()["scale"], float(core.arrays_["entropy"])) if core.word == "maxent" else ("", 0.0)
+    return (core.get_params()["scale"], float(core.arrays_["entropy"])) if core.method_name == "maxent" else ("", 0.0)
 
 
 def convert(value: float, source: str, target: str, entropy: float) -> float:
@@ -31,7 +31,7 @@ def convert(value: float, source: str, target: str, entropy: float) -> float:
 
 def set_scale(learner: Learner, scale: str) -> Learner:
     """Make a MaxEnt give this output, and return it."""
-    if learner.word != "maxent":
+    if learner.method_name != "maxent":
         raise InputError(f"Only the learner “maxent” has a {scale} output. Leave the MaxEnt output at its default.")
     return learner.set_params(scale=scale)
 
@@ -51,6 +51,6 @@ def on_scale(model: Model, scale: str) -> Model:
 
 def without_clamping(learner: Learner) -> Learner:
     """Let a MaxEnt follow its curves beyond the training range, and return it."""
-    if learner.word != "maxent":
+    if learner.method_name != "maxent":
         raise InputError("Only the learner “maxent” can do without clamping. Turn clamping on, or choose MaxEnt.")
     return learner.set_params(clamp=False)

@@ -11,8 +11,8 @@ from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
-from ..monitor import checkpoint
-from .base import Arrays, Learner, balanced, of_each_class
+from ..runtime.monitor import checkpoint
+from .base import Arrays, Learner, balanced, subsample_per_class
 from .encoding import fit_scaling, scaled_inputs
 from .pooling import pooled_rows
 from .predictors import Predictor
@@ -28,7 +28,7 @@ _RANDOM_CENTRES = 300
 class Svm(Learner):
     """Scaled inputs and equally weighted classes. Platt's sigmoid puts the margin on a 0 to 1 scale."""
 
-    word = "svm"
+    method_name = "svm"
     costly = True
     chunk = 2**12
 
@@ -38,7 +38,7 @@ class Svm(Learner):
 
     def _fit(self, values: np.ndarray, present: np.ndarray, weight: np.ndarray) -> Arrays:
         arrays = fit_scaling(values)
-        rows = of_each_class(present, _MOST_PER_CLASS, self.seed)
+        rows = subsample_per_class(present, _MOST_PER_CLASS, self.seed)
         inputs, present = scaled_inputs(self.predictors_, values[:, rows], arrays), present[rows]
         weight = balanced(present, weight[rows])
         gamma = 1 / len(self.predictors_)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..data.samples import Samples
+from ..samples.samples import Samples
 from .base import Arrays
 from .predictors import Predictor, decode
 from .training import is_within, typical_values

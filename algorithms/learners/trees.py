@@ -14,7 +14,7 @@ import numpy as np
 from sklearn import config_context, get_config
 from sklearn.tree import DecisionTreeRegressor
 
-from ..monitor import checkpoint
+from ..runtime.monitor import checkpoint
 from .base import Arrays
 from .tree_traversal import traversal
 

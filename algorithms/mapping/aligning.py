@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data.areas import Area
-from ..data.bands import CATEGORICAL_KEY, MAP_KEY, TRANSFORM_KEY
-from ..data.grid import Window
-from ..data.stack import RasterStack, check_size
+from ..background.areas import Area
 from ..errors import InputError
-from ..monitor import note
+from ..rasters.bands import CATEGORICAL_KEY, MAP_KEY, TRANSFORM_KEY
+from ..rasters.grid import Window
+from ..rasters.stack import RasterStack, check_size
+from ..runtime.monitor import note
 from ..text import count, file_stems
 from .tiles import write_rasters
 

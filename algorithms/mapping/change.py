@@ -8,11 +8,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data.geodesy import arc, geocentric
-from ..data.grid import Window
-from ..data.sources import RasterSource
-from ..data.stack import RasterStack
 from ..errors import InputError
+from ..geodesy import arc, geocentric
+from ..rasters.grid import Window
+from ..rasters.sources import RasterSource
+from ..rasters.stack import RasterStack
 from .comparing import open_maps
 from .marks import NO_ANALOGUE, SUITABLE, classes
 from .measuring import Measure, centre
@@ -23,7 +23,7 @@ _CHANGE = np.array([[0, 2, 4], [1, 3, 5]], np.uint8)
 
 
 @dataclass(frozen=True)
-class CutMap:
+class ThresholdedMap:
     """A suitability map and its threshold. `marked` says that it marks the cells with no analogue.
 
     `alternatives` are thresholds that give the areas which the models of the folds would give.
@@ -38,12 +38,12 @@ class CutMap:
         return classes(values, self.threshold, self.marked)
 
 
-def open_cut_maps(maps: Sequence[CutMap]) -> RasterStack:
+def open_thresholded_maps(maps: Sequence[ThresholdedMap]) -> RasterStack:
     """Return the maps on one grid. A marked map is never averaged, which would lose its marks."""
     return open_maps([cut.source for cut in maps], [cut.marked for cut in maps])
 
 
-def binary_map(cut: CutMap, path: Path | None) -> dict[str, float]:
+def binary_map(cut: ThresholdedMap, path: Path | None) -> dict[str, float]:
     """Return the area and centre of the map's suitable cells, and its whole area. With a path, also write it."""
     sums = _classify([cut], "binary", path)
     longitude, latitude = centre(sums[SUITABLE])
@@ -52,7 +52,7 @@ def binary_map(cut: CutMap, path: Path | None) -> dict[str, float]:
     return {**areas, "centre_longitude": longitude, "centre_latitude": latitude}
 
 
-def range_change(present: CutMap, future: CutMap, path: Path) -> dict[str, float]:
+def range_change(present: ThresholdedMap, future: ThresholdedMap, path: Path) -> dict[str, float]:
     """Return the change over the cells that both maps have, and write its map.
 
     With dispersal, the species reaches all that becomes suitable. Without, it holds only what is kept. Suitable land
@@ -80,19 +80,19 @@ def range_change(present: CutMap, future: CutMap, path: Path) -> dict[str, float
     }
 
 
-def agreement_map(maps: Sequence[CutMap], path: Path) -> None:
+def agreement_map(maps: Sequence[ThresholdedMap], path: Path) -> None:
     """Write the share of the maps that call each cell suitable."""
 
     def compute(values: np.ndarray, tile: Window, picks: np.ndarray) -> tuple[np.ndarray, None]:
         return np.mean([cut.classes(row) == SUITABLE for cut, row in zip(maps, values)], axis=0)[None], None
 
-    stack = open_cut_maps(maps)
+    stack = open_thresholded_maps(maps)
     write_rasters(stack, stack.window, {"agreement": path}, compute)
 
 
-def _classify(maps: Sequence[CutMap], name: str, path: Path | None) -> np.ndarray:
+def _classify(maps: Sequence[ThresholdedMap], name: str, path: Path | None) -> np.ndarray:
     """Return `Measure.sums` for each class of one map, or of the change between two."""
-    stack = open_cut_maps(maps)
+    stack = open_thresholded_maps(maps)
     measure, count = Measure(stack.grid, stack.window), 3 * len(maps)
 
     def compute(values: np.ndarray, tile: Window, picks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -10,13 +10,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..data.bands import RasterSource
-from ..data.delimited import unique_names
-from ..data.grid import Window
-from ..data.opening import open_bands
-from ..data.stack import RasterStack, check_size
 from ..errors import InputError
-from ..monitor import stage, warn
+from ..rasters.grid import Window
+from ..rasters.opening import open_bands
+from ..rasters.sources import RasterSource
+from ..rasters.stack import RasterStack, check_size
+from ..runtime.monitor import stage, warn
+from ..tables.delimited import unique_names
 from . import legends
 from .tiles import write_rasters
 

@@ -15,7 +15,7 @@ from ..learners.ensemble import Ensemble
 from ..learners.model import Model
 from ..learners.predictors import Predictor
 from ..learners.training_rows import TrainingRows
-from ..monitor import note, warn
+from ..runtime.monitor import note, warn
 from . import legends, palette
 from .marks import classes
 from .novelty import Similarity

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from ..data.reach import spread_cells
-from ..data.stack import RasterStack
 from ..learners.model import Model
 from ..learners.predictors import encode_cells
-from .change import CutMap, open_cut_maps
+from ..rasters.map_area import spread_cells
+from ..rasters.stack import RasterStack
+from .change import ThresholdedMap, open_thresholded_maps
 from .extras import fold_models
 from .marks import has_mark, is_suitable
 
@@ -23,7 +23,7 @@ _HOPELESS = 0.1
 
 
 @dataclass(frozen=True)
-class Votes:
+class FoldPredictions:
     """Whether the model (first row) and each fold's model call some places suitable. All are false without data."""
 
     suitable: np.ndarray
@@ -32,7 +32,7 @@ class Votes:
 
 
 # Gives the votes at points in a CRS.
-Voter = Callable[[np.ndarray, np.ndarray, str], Votes]
+FoldPredictor = Callable[[np.ndarray, np.ndarray, str], FoldPredictions]
 
 
 def interval(area: float, by_fold: np.ndarray) -> tuple[float, float]:
@@ -53,24 +53,28 @@ def _reach(by_fold: np.ndarray) -> float:
     return float(stats.t.ppf(0.975, len(by_fold) - 1) * np.sqrt((len(by_fold) - 1) * by_fold.var()))
 
 
-def map_voter(cut: CutMap) -> Voter:
+def predictor_from_map(cut: ThresholdedMap) -> FoldPredictor:
     """Return the votes of a map under its threshold and the alternatives."""
 
-    def vote(x: np.ndarray, y: np.ndarray, crs: str) -> Votes:
-        stack = open_cut_maps([cut])
+    def vote(x: np.ndarray, y: np.ndarray, crs: str) -> FoldPredictions:
+        stack = open_thresholded_maps([cut])
         values = stack.values_at(*stack.grid.cells(x, y, crs))[0]
         known = ~np.isnan(values)
         suitable = np.array([is_suitable(values, threshold) for threshold in (cut.threshold, *cut.alternatives)])
-        return Votes(suitable, has_mark(values) & known & cut.marked, known)
+        return FoldPredictions(suitable, has_mark(values) & known & cut.marked, known)
 
     return vote
 
 
-def model_voter(model: Model, stack: RasterStack, cut: CutMap, fold_thresholds: Sequence[float]) -> Voter:
+def predictor_from_model(
+    model: Model, stack: RasterStack, cut: ThresholdedMap, fold_thresholds: Sequence[float]
+) -> FoldPredictor:
     """Return the votes of a model's map `cut`, and of its fold models on its predictors in `stack`."""
 
-    def vote(x: np.ndarray, y: np.ndarray, crs: str) -> Votes:
-        own = map_voter(CutMap(cut.source, cut.threshold, cut.marked, [_HOPELESS * cut.threshold]))(x, y, crs)
+    def vote(x: np.ndarray, y: np.ndarray, crs: str) -> FoldPredictions:
+        own = predictor_from_map(ThresholdedMap(cut.source, cut.threshold, cut.marked, [_HOPELESS * cut.threshold]))(
+            x, y, crs
+        )
         asked = np.flatnonzero(own.suitable[1])
         values = encode_cells(stack.values_at(*stack.grid.cells(x[asked], y[asked], crs)), model.predictors)
         whole = np.isfinite(values).all(axis=0)
@@ -81,7 +85,7 @@ def model_voter(model: Model, stack: RasterStack, cut: CutMap, fold_thresholds: 
         suitable[0] = own.suitable[0]
         for row, fold, threshold in zip(suitable[1:], fold_models(model), fold_thresholds):
             row[asked[whole]] = fold.predict_encoded(fold.recode(values, model.core.predictors_)) >= threshold
-        return Votes(suitable, own.no_analogue, own.known)
+        return FoldPredictions(suitable, own.no_analogue, own.known)
 
     return vote
 
@@ -89,8 +93,8 @@ def model_voter(model: Model, stack: RasterStack, cut: CutMap, fold_thresholds: 
 class Intervals:
     """Adds intervals to the areas of maps, going by a lattice of the cells of `like`."""
 
-    def __init__(self, like: CutMap) -> None:
-        stack = open_cut_maps([like])
+    def __init__(self, like: ThresholdedMap) -> None:
+        stack = open_thresholded_maps([like])
         cells = spread_cells(stack.window, _LATTICE)
         self._points = (*stack.grid.centres(*cells), stack.grid.crs)
         self._areas = np.nan_to_num(stack.grid.cell_areas(*cells)) * stack.window.size / len(cells[0])
@@ -98,17 +102,19 @@ class Intervals:
     def same_as(self, other: Intervals) -> bool:
         return self._points[2] == other._points[2] and np.array_equal(self._points[:2], other._points[:2])
 
-    def votes(self, voter: Voter) -> Votes:
+    def votes(self, voter: FoldPredictor) -> FoldPredictions:
         return voter(*self._points)
 
-    def of_area(self, votes: Votes, area: float) -> dict[str, float]:
+    def of_area(self, votes: FoldPredictions, area: float) -> dict[str, float]:
         """Return the ends of the interval of the suitable area, which is `area` for the map itself."""
         own, *by_fold = (votes.suitable & ~votes.no_analogue) @ self._areas
         # The lattice stands for the map, so its areas are scaled to the map's.
         scaled = np.array(by_fold) * (area / own if own else 1)
         return dict(zip(("suitable_low_km2", "suitable_high_km2"), interval(area, scaled))) if by_fold else {}
 
-    def of_change(self, present: Votes, future: Votes, change: Mapping[str, float]) -> dict[str, float]:
+    def of_change(
+        self, present: FoldPredictions, future: FoldPredictions, change: Mapping[str, float]
+    ) -> dict[str, float]:
         """Return the ends of the intervals of the two percent changes.
 
         The lower end takes all that has no analogue as unsuitable. The upper end takes as suitable what is so today,

@@ -10,12 +10,13 @@ from dataclasses import asdict, dataclass, field
 import numpy as np
 
 from .. import defaults
-from ..data.bands import MAP_KEY, RasterSource, describe_bands
-from ..data.grid import Grid
 from ..errors import InputError
 from ..learners.model import Model
 from ..learners.scales import convert, scale_of
-from ..monitor import warn
+from ..rasters.bands import MAP_KEY, describe_bands
+from ..rasters.grid import Grid
+from ..rasters.sources import RasterSource
+from ..runtime.monitor import warn
 from ..verdict import Verdict
 
 
@@ -51,7 +52,7 @@ class MapTag:
 def model_identity(model: Model) -> str:
     """Return a digest of the fitted learner. Its scale, its file and its training data play no part."""
     core = model.core
-    described = [core.word, [predictor.description() for predictor in core.predictors_]]
+    described = [core.method_name, [predictor.description() for predictor in core.predictors_]]
     found = hashlib.sha256(json.dumps(described).encode())
     for key, array in sorted(core.arrays_.items()):
         content = str(array.tolist()).encode() if array.dtype.kind == "U" else np.asarray(array, "<f8").tobytes()

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from pathlib import Path
 
-from ..data.geotiff import MapFile
-from ..data.grid import Window
-from ..data.stack import RasterStack
+from ..rasters.geotiff import MapFile
+from ..rasters.grid import Window
+from ..rasters.stack import RasterStack
 from .legends import Legend
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import numpy as np
 from scipy.ndimage import distance_transform_edt
 
-from ..data.geodesy import geocentric
-from ..data.grid import Grid, Window
+from ..geodesy import geocentric
+from ..rasters.grid import Grid, Window
 
 _NODES = 161
 

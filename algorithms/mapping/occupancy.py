@@ -9,10 +9,10 @@ import numpy as np
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 
-from ..data.geodesy import geocentric
-from ..data.grid import Grid, Window, cell_keys
-from ..monitor import checkpoint
-from .change import CutMap, open_cut_maps
+from ..geodesy import geocentric
+from ..rasters.grid import Grid, Window, cell_keys
+from ..runtime.monitor import checkpoint
+from .change import ThresholdedMap, open_thresholded_maps
 from .intervals import interval
 from .marks import NO_ANALOGUE, SUITABLE, has_mark, is_suitable
 from .measuring import Measure
@@ -37,7 +37,7 @@ class RangeArea:
 
 
 @dataclass(frozen=True)
-class Reached:
+class ReachWeight:
     """A weight from 0 to 1 for each place, by its nearness to the records and by where people looked.
 
     It compares the records found nearby with those expected from the suitable zeros nearby. Where nobody looked,
@@ -50,7 +50,7 @@ class Reached:
     width: float
 
     @classmethod
-    def fit(cls, degrees: np.ndarray, present: np.ndarray, habitat: np.ndarray, cell_km: float) -> Reached:
+    def fit(cls, degrees: np.ndarray, present: np.ndarray, habitat: np.ndarray, cell_km: float) -> ReachWeight:
         """`habitat` is each row's suitability, or 0 where it is unsuitable.
 
         The kernel's width lies between the usual gap from a record to the next and a quarter of their spread.
@@ -98,14 +98,20 @@ class Reached:
 
 
 def range_map(
-    cut: CutMap, grid: Grid, window: Window, reached: Reached, recorded: np.ndarray, path: Path | None, trusted: bool
+    cut: ThresholdedMap,
+    grid: Grid,
+    window: Window,
+    reached: ReachWeight,
+    recorded: np.ndarray,
+    path: Path | None,
+    trusted: bool,
 ) -> RangeArea:
     """Measure the range, and write it if there is a path. `cut` is the map of the `window` of `grid`.
 
     A cell is in the range if its suitability times its weight reaches the threshold, or if its key is among those of
     the `recorded` cells. Unless the map is `trusted`, only the latter count.
     """
-    stack, thresholds = open_cut_maps([cut]), (cut.threshold, *cut.alternatives)
+    stack, thresholds = open_thresholded_maps([cut]), (cut.threshold, *cut.alternatives)
     measure = Measure(stack.grid, stack.window)
 
     def compute(values: np.ndarray, tile: Window, picks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -9,15 +9,15 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..data.bands import Band
-from ..data.grid import Window
-from ..data.samples import predictor_column
-from ..data.scenarios import Scenario, present_scenario
-from ..data.stack import Box, RasterStack, check_size
 from ..errors import InputError
 from ..learners.model import Model
 from ..learners.predictors import Predictor, encode, encode_cells
-from ..monitor import note, warn
+from ..rasters.bands import Band
+from ..rasters.grid import Window
+from ..rasters.scenarios import Scenario, present_scenario
+from ..rasters.stack import Box, RasterStack, check_size
+from ..runtime.monitor import note, warn
+from ..samples.samples import predictor_column
 from ..text import count, listing
 from .extras import Extra, beyond_range
 from .legends import Classes

@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data.geotiff import NODATA, GeoTiff
-from ..data.grid import Window
-from ..data.opening import open_bands
-from ..data.sources import RasterSource
-from ..data.stack import RasterStack
-from ..monitor import checkpoint
+from ..rasters.geotiff import NODATA, GeoTiff
+from ..rasters.grid import Window
+from ..rasters.opening import open_bands
+from ..rasters.sources import RasterSource
+from ..rasters.stack import RasterStack
+from ..runtime.monitor import checkpoint
 from .marks import SUITABLE
 
 

@@ -7,13 +7,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ..data.bands import Band
-from ..data.grid import Window
-from ..data.samples import Samples
-from ..data.stack import Box
 from ..errors import InputError
 from ..learners.predictors import encoded
-from ..monitor import note
+from ..rasters.bands import Band
+from ..rasters.grid import Window
+from ..rasters.stack import Box
+from ..runtime.monitor import note
+from ..samples.samples import Samples
 from .extras import mess_legends
 from .legends import Legend
 from .novelty import Similarity

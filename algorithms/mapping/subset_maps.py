@@ -9,12 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..data.areas import Polygon
-from ..data.grid import Window
-from ..data.stack import RasterStack
+from ..background.areas import Polygon
 from ..errors import InputError
 from ..learners.base import Learner
 from ..learners.predictors import UNSEEN, Predictor, encode_cells
+from ..rasters.grid import Window
+from ..rasters.stack import RasterStack
 from . import legends
 from .tiles import write_rasters
 

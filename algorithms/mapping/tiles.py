@@ -9,10 +9,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..data.geotiff import NO_CLASS, NODATA, GeoTiff
-from ..data.grid import Window
-from ..data.stack import RasterStack
-from ..tasks import run_tasks
+from ..rasters.geotiff import NO_CLASS, NODATA, GeoTiff
+from ..rasters.grid import Window
+from ..rasters.stack import RasterStack
+from ..runtime.tasks import run_tasks
 
 Summary = TypeVar("Summary")
 

@@ -7,12 +7,12 @@ from collections.abc import Mapping
 import numpy as np
 from scipy.stats import theilslopes
 
-from ..data.geodesy import WGS84
-from ..data.meanings import is_precipitation, is_temperature, variable_of
-from ..data.stack import RasterStack
 from ..errors import InputError
+from ..geodesy import WGS84
 from ..learners.model import Model
 from ..learners.predictors import Predictor
+from ..rasters.stack import RasterStack
+from ..rasters.variable_names import is_precipitation, is_temperature, variable_of
 
 _KELVIN = 273.15
 # No air is warmer than this in °C, and few study areas stay under it in °C × 10.

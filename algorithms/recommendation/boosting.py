@@ -10,7 +10,7 @@ from scipy.special import expit
 from ..learners import trees
 from ..learners.base import Arrays
 from ..learners.boosting import boost, import_lightgbm
-from ..tasks import run_tasks
+from ..runtime.tasks import run_tasks
 from .encoding import Training
 
 _LEAST_RECORDS = 10

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-from ..data.geodesy import EARTH_KM
+from ..geodesy import EARTH_KM
 from ..learners.predictors import Predictor
 
 

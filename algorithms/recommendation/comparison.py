@@ -11,7 +11,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..learners.boosting import import_lightgbm
-from ..monitor import note, stage, warn
+from ..runtime.monitor import note, stage, warn
 from ..text import count
 from . import MODELS
 from .community import Community

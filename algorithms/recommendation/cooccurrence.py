@@ -7,8 +7,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import sparse
 
-from ..data.blocks import square_blocks
 from ..learners.base import Arrays
+from ..samples.blocks import square_blocks
 from . import nearest
 from .community import Community
 from .encoding import Training
@@ -26,8 +26,8 @@ class Companions:
     """For each species, the shares of the others in the small squares where it was recorded."""
 
     def __init__(self, community: Community) -> None:
-        plane = community.sites.position @ community.axes[:, :2]
-        squares = square_blocks(plane, community.width_km / _SQUARES_ACROSS)
+        xy_km = community.sites.position @ community.axes[:, :2]
+        squares = square_blocks(xy_km, community.width_km / _SQUARES_ACROSS)
         merging = sparse.csr_matrix((np.ones(len(squares), np.float32), (squares, np.arange(len(squares)))))
         present = (merging @ community.counts[:, :_MOST_SPECIES]).sign()
         richness = np.asarray(present.sum(axis=1)).ravel()

@@ -11,11 +11,11 @@ import pandas as pd
 from scipy import sparse
 from scipy.spatial import cKDTree
 
-from ..data.columns import as_text
-from ..data.geodesy import arc
-from ..data.species import species_column, tidy
 from ..errors import InputError
-from ..monitor import note, warn
+from ..geodesy import arc
+from ..records.species import normalised_name, species_column
+from ..runtime.monitor import note, warn
+from ..tables.columns import as_text
 from ..text import count, find_name, listing
 from . import MAX_LISTED
 from .community import Community, Sites
@@ -127,12 +127,12 @@ class _Finder:
     """Typed names as columns of the species. Case, underscores and extra spaces do not matter."""
 
     def __init__(self, species: Iterable[str]) -> None:
-        self._columns = {tidy(name).casefold(): at for at, name in enumerate(species)}
+        self._columns = {normalised_name(name).casefold(): at for at, name in enumerate(species)}
         self._unknown: dict[str, None] = {}
 
     def columns(self, text: str, separators: Sequence[str] = (r"[;|\n]", ",")) -> list[int]:
         """A name may hold a comma before its year, so text is cut only where it matches no name."""
-        if (key := tidy(text).casefold()) in self._columns:
+        if (key := normalised_name(text).casefold()) in self._columns:
             return [self._columns[key]]
         if separators:
             return [at for part in re.split(separators[0], text) for at in self.columns(part, separators[1:])]

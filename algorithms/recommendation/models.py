@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from .. import defaults
-from ..monitor import note, stage
-from ..tasks import run_tasks
+from ..runtime.monitor import note, stage
+from ..runtime.tasks import run_tasks
 from ..text import listing
 from . import DEPTH, EPOCHS, PATCH, ROUNDS, TREES, forest, network
 from .community import Community

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from ..learners.base import Arrays
-from ..monitor import checkpoint
+from ..runtime.monitor import checkpoint
 from .encoding import Training
 from .forest import weighted_rows
 

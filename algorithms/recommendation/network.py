@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ..learners.base import Arrays
-from ..monitor import checkpoint
+from ..runtime.monitor import checkpoint
 from .community import Community
 from .encoding import Training
 

@@ -7,15 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from .. import defaults
-from ..data.fields import of_many_species
-from ..data.geodesy import WGS84, could_be_degrees, geocentric, is_geographic
-from ..data.occurrences import NO_POSITION, OFF_RASTERS, ON_NODATA, Occurrences, place_records, sample_points
-from ..data.species import POOL, species_codes
-from ..data.stack import RasterStack
-from ..data.table import Table
+from ..derived.neighbourhood import patch_means
 from ..errors import InputError
-from ..monitor import note
-from ..predictors.neighbourhood import patch_means
+from ..geodesy import WGS84, could_be_degrees, geocentric, is_geographic
+from ..rasters.stack import RasterStack
+from ..records.fields import identify_species_fields
+from ..records.occurrences import NO_POSITION, OFF_RASTERS, ON_NODATA, Occurrences, place_records, sample_points
+from ..records.species import POOL, species_codes
+from ..runtime.monitor import note
+from ..tables.table import Table
 from ..text import count
 from . import MAX_SPECIES
 from .community import Community, Sites
@@ -29,7 +29,7 @@ class Records:
 
     def __init__(self, table: Table, field: str, stack: RasterStack, clean: bool = True) -> None:
         table.require_positions()
-        table = of_many_species(replace(table, fields=replace(table.fields, species=field)))
+        table = identify_species_fields(replace(table, fields=replace(table.fields, species=field)))
         self._stack, field = stack, table.fields.species
         self._species, self._codes = species_codes(table.frame, field)
         if len(self._species) > MAX_SPECIES:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from ..learners.base import Arrays
-from ..tasks import run_tasks
+from ..runtime.tasks import run_tasks
 from . import boosting, cooccurrence, forest, nearest, network
 from .community import Sites
 from .encoding import Encoding

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from sklearn.model_selection import GroupKFold
 
-from ..data.blocks import square_blocks
-from ..data.folds import splits
 from ..errors import InputError
-from ..monitor import checkpoint, note, warn
-from ..tasks import run_tasks
+from ..runtime.monitor import checkpoint, note, warn
+from ..runtime.tasks import run_tasks
+from ..samples.blocks import square_blocks
+from ..samples.folds import splits
 from .community import Community
 from .models import Settings, train
 from .recommender import Recommender, order_keys
@@ -34,9 +34,9 @@ class Blocks:
 
 def spatial_blocks(community: Community, folds: int, km: float, seed: int) -> Blocks:
     """A `km` of 0 gives a twentieth of the area's width, or as much less as it takes to fill the folds."""
-    plane, shift = community.sites.position @ community.axes[:, :2], np.random.default_rng(seed).random(2)
+    xy_km, shift = community.sites.position @ community.axes[:, :2], np.random.default_rng(seed).random(2)
     for size in [km] if km else [float(f"{community.width_km / across:.2g}") for across in (20, 40, 80)]:
-        block = square_blocks(plane, size, shift)
+        block = square_blocks(xy_km, size, shift)
         if block.max() + 1 >= folds:
             break
     folds = min(folds, int(block.max()) + 1)

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from .. import defaults
-from ..data.samples import Samples
 from ..evaluation.crossvalidation import Evaluation
-from ..evaluation.explanation import Curve
+from ..evaluation.responses import Curve
 from ..evaluation.stability import Stability
+from ..samples.samples import Samples
 from ..text import count, km2, listing
 from ..workflows.species import SpeciesResult
 
@@ -26,7 +26,7 @@ def cautions(evaluation: Evaluation, samples: Samples, others: list[str]) -> lis
             f"{table['auc'].max():.2f} over the folds."
         )
     found += others
-    if samples.zeros == "background":
+    if samples.absence_type == "background":
         found.append(
             "Suitability is relative, not a probability of presence, and it reflects where people looked as well "
             "as where the species lives."
@@ -42,7 +42,7 @@ def species_cautions(result: SpeciesResult) -> list[str]:
             f"Near the records, {km2(result.range.no_analogue_km2)} look suitable but have no analogue in the training "
             "rows. They are counted apart from the range.",
         )
-    if result.samples.zeros == "absences" and not result.model.gives_probability:
+    if result.samples.absence_type == "absences" and not result.model.gives_probability:
         found.append("MaxEnt's suitability is relative, not a probability of presence. Any other learner gives one.")
     return cautions(result.evaluation, result.samples, found)
 

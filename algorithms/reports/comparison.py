@@ -8,10 +8,10 @@ from typing import Any
 
 import pandas as pd
 
-from ..data.samples import Samples
-from ..evaluation.metrics import LABELS
 from ..evaluation.variants import Grid
 from ..learners import LEARNERS
+from ..measures.metrics import LABELS
+from ..samples.samples import Samples
 from ..selection import RANKERS
 from ..selection.ranking import RankSelector
 from ..text import count, listing

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..evaluation.thresholds import tradeoff
 from ..learners.predictors import level_label
-from ..monitor import current
+from ..runtime.monitor import current
 from ..workflows.species import SpeciesResult
 from .cautions import species_cautions
 from .paper import range_sentence

@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from .. import defaults
-from ..data.fields import describe_fields
-from ..data.geotiff import MapFile
-from ..data.occurrences import USED
-from ..data.samples import Samples
-from ..evaluation.metrics import LABELS
 from ..evaluation.stability import Stability
+from ..measures.correlation import correlated_pairs, correlation_matrix, correlations, inflation_factors
+from ..measures.metrics import LABELS
+from ..rasters.geotiff import MapFile
+from ..records.fields import describe_fields
+from ..records.occurrences import USED
+from ..samples.samples import Samples
 from ..selection.base import Selector
-from ..selection.correlation import correlations, inflation_factors, measured, pairs
 from ..workflows.modelling import Assessment
 from ..workflows.species import MapPaths, SpeciesResult
 from . import cautions, figures, maps, sketches
@@ -107,8 +107,10 @@ def evaluation_report(
 
 
 def correlation_report(path: Path, samples: Samples, screen: Any, settings: Settings) -> None:
-    strong = pairs(screen.matrix_, defaults.CORRELATION_THRESHOLD if screen.word == "vif" else screen.limit)
-    pearson = measured(samples, screen.reference, "pearson")
+    strong = correlated_pairs(
+        screen.matrix_, defaults.CORRELATION_THRESHOLD if screen.method_name == "vif" else screen.limit
+    )
+    pearson = correlation_matrix(samples, screen.reference, "pearson")
     kept = [name for name in pearson.index if name in screen.selected_]
     write_page(
         path,
@@ -118,7 +120,7 @@ def correlation_report(path: Path, samples: Samples, screen: Any, settings: Sett
         screen=screen,
         scatter=scatter_matrix(samples) if len(samples.names) > 1 else None,
         most=MOST_IN_MATRIX,
-        pairs=strong[:_MOST_PAIRS],
+        correlated_pairs=strong[:_MOST_PAIRS],
         pair_count=len(strong),
         before=inflation_factors(pearson).to_dict(),
         after=inflation_factors(pearson.loc[kept, kept]).to_dict(),
@@ -138,8 +140,8 @@ def _scores(
         "null_test": None if evidence is None or brief else figures.null_test(evidence),
         "cautions": cautions.cautions(evaluation, samples, doubts),
         "metrics": LABELS,
-        "selecting": evaluation.fits[0].selector.word != "none",
-        "fold_map": None if without_map or samples.plane is None else maps.fold_map(samples),
+        "selecting": evaluation.fits[0].selector.method_name != "none",
+        "fold_map": None if without_map or samples.xy_km is None else maps.fold_map(samples),
     }
 
 

@@ -15,8 +15,8 @@ import matplotlib
 from matplotlib.figure import Figure
 
 from ..mapping.palette import CLASS_COLOURS
-from ..monitor import checkpoint
 from ..redaction import shareable
+from ..runtime.monitor import checkpoint
 from .fonts import fallback_families
 
 INK, ACCENT, BLUE, GREY = "#22272e", "#c8501e", "#2a6f97", "#a9b0b8"

@@ -7,8 +7,8 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ..data.samples import Samples
-from ..evaluation.metrics import LABELS
+from ..measures.metrics import LABELS
+from ..samples.samples import Samples
 from ..workflows.elimination import EliminationResult
 from .drawing import ACCENT, BLUE, GREY, embedded, short
 from .page import Settings, write_page

@@ -11,11 +11,11 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from scipy.stats import rankdata
 
-from ..data.geotiff import MapFile
-from ..evaluation.explanation import Surface
+from ..evaluation.responses import Surface
 from ..learners.predictors import level_label
 from ..mapping.legends import Legend
 from ..mapping.palette import SUITABILITY_COLOURS
+from ..rasters.geotiff import MapFile
 from ..workflows.explaining import Explanation
 from . import figures
 from .drawing import ACCENT, BLUE, GREY, INK, embedded, panels, short

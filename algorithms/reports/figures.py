@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from scipy.cluster.hierarchy import leaves_list, linkage
 
 from ..evaluation.evidence import Evidence
-from ..evaluation.explanation import Curve
+from ..evaluation.responses import Curve
 from ..learners.predictors import level_label
 from .drawing import ACCENT, BLUE, GREY, INK, embedded, panels, short
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ..evaluation.metrics import LABELS
+from ..measures.metrics import LABELS
 from .drawing import ACCENT, BLUE, GREY, embedded, short
 from .page import Settings, write_page
 

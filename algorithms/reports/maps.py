@@ -15,15 +15,15 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter
 
-from ..data.areas import Polygon
-from ..data.bands import RasterSource
-from ..data.geodesy import is_geographic
-from ..data.geotiff import MapFile
-from ..data.grid import Grid, Window
-from ..data.samples import Samples
+from ..background.areas import Polygon
+from ..geodesy import is_geographic
 from ..mapping.legends import NO_ANALOGUE, RANGE, Classes, Legend, Ramp
 from ..mapping.marks import SUITABLE, has_mark, marked
 from ..mapping.palette import SUITABILITY_COLOURS, UNSUITABLE
+from ..rasters.geotiff import MapFile
+from ..rasters.grid import Grid, Window
+from ..rasters.sources import RasterSource
+from ..samples.samples import Samples
 from .drawing import INK, SAFE_COLOURS, embedded, short
 
 _PIXELS = 1000
@@ -175,7 +175,7 @@ def stretch(grid: Grid, view: Window) -> float:
 
 @embedded
 def fold_map(samples: Samples) -> Figure:
-    plane, fold = np.asarray(samples.plane), np.asarray(samples.fold)
+    xy_km, fold = np.asarray(samples.xy_km), np.asarray(samples.fold)
     labels, fold = np.unique(fold, return_inverse=True)
     colours = (ListedColormap(SAFE_COLOURS) if len(labels) <= len(SAFE_COLOURS) else colormaps["tab20"])(fold % 20)
     figure = Figure((6.5, 4.2))
@@ -187,7 +187,7 @@ def fold_map(samples: Samples) -> Figure:
     for label, style in enumerate(styles):
         rows = np.flatnonzero(samples.y == label)
         rows = rows[:: len(rows) // 12_000 + 1]
-        axes.scatter(*plane[rows].T, c=colours[rows], rasterized=True, **style)
+        axes.scatter(*xy_km[rows].T, c=colours[rows], rasterized=True, **style)
     for index, label in enumerate(labels[:12]):
         axes.scatter([], [], color=colours[np.argmax(fold == index)], label=f"Fold {label}")
     axes.set(aspect="equal", xlabel="km east of the centre", ylabel="km north of the centre")

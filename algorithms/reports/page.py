@@ -13,8 +13,8 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from ..monitor import current
 from ..redaction import shareable
+from ..runtime.monitor import current
 from ..text import count, km2, listing, rounded
 from ..verdict import VERDICT_LABEL
 

@@ -8,13 +8,13 @@ import numpy as np
 import sklearn
 
 from .. import __version__, defaults
-from ..data.geodesy import box_in_degrees, crs_name
-from ..data.occurrences import OTHER_SPECIES, USED
+from ..geodesy import box_in_degrees, crs_name
 from ..learners import LEARNERS
 from ..learners.base import Learner
 from ..learners.maxent import MaxEnt, feature_classes
+from ..measures.correlation import correlated_pairs, correlations
+from ..records.occurrences import OTHER_SPECIES, USED
 from ..selection import ELIMINATIONS, RANKERS
-from ..selection.correlation import correlations, pairs
 from ..text import count, km2, listing, rounded
 from ..verdict import NONE
 from ..workflows.species import SpeciesResult
@@ -74,7 +74,7 @@ def paper_parts(result: SpeciesResult) -> dict[str, Any]:
             else f"Longitude {west:.2f} to {east:.2f}, latitude {south:.2f} to {north:.2f}.",
             "Spatial scale": f"Cells of about {result.stack.grid.cell_km():.3g} km.",
             "Temporal scale": None,
-            "Biodiversity data": f"Presences and {samples.zeros}.",
+            "Biodiversity data": f"Presences and {samples.absence_type}.",
             "Hypotheses": None,
             "Assumptions": "The species is near equilibrium with its environment, the relevant drivers are among the "
             "predictors, and the zeros share any sampling bias of the records.",
@@ -127,14 +127,16 @@ def _facts(result: SpeciesResult) -> dict[str, str]:
     )
     of_presence = int((~result.records.table.absent & (result.records.fate != OTHER_SPECIES)).sum())
     selection = "All of them were used."
-    if selector.word != "none":
+    if selects := selector.method_name != "none":
         stability = f"{result.stability.group_index:.2f} over {len(result.stability.chosen)} spatial resamples"
-        selection = f"{_selection(selector.word)} kept {listing(selector.selected_, 60)} (stability index {stability})."
+        selection = (
+            f"{_selection(selector.method_name)} kept {listing(selector.selected_, 60)} (stability index {stability})."
+        )
     return {
         "records": f"Of {count(of_presence, 'record')} of presence, {samples.presences:,} remained after cleaning and "
         "keeping one in each raster cell.",
         "zeros": f"They were compared with {count(zeros, 'absence')}."
-        if samples.zeros == "absences"
+        if samples.absence_type == "absences"
         else f"They were compared with {count(zeros, 'background point')} from {area}{group}.",
         "predictors": f"There {'was' if len(samples.names) == 1 else 'were'} "
         f"{count(len(samples.names), 'candidate predictor')}, on cells of about {result.stack.grid.cell_km():.3g} km.",
@@ -142,7 +144,7 @@ def _facts(result: SpeciesResult) -> dict[str, str]:
         "learner": f"We fitted {_described(result.model.core, samples.presences)}.",
         "folds": f"We used {len(result.evaluation.fits)}-fold cross-validation on "
         + (f"spatial {samples.fold_method} (Roberts et al. 2017)" if blocks else "random folds")
-        + f", repeating {'predictor selection and ' * (selector.word != 'none')}the fit within each training fold.",
+        + f", repeating {'predictor selection and ' * selects}the fit within each training fold.",
         "scores": f"Held-out AUC was {estimate.auc:.2f} (95% interval {estimate.low:.2f} to {estimate.high:.2f}"
         f"{'' if estimate.beats_chance else ', which does not show it to be better than chance'}), "
         f"the true skill statistic {means['tss']:.2f} (Allouche et al. 2006){boyce}.",
@@ -187,7 +189,7 @@ def _range(result: SpeciesResult) -> str:
 
 def _extrapolation(result: SpeciesResult) -> str:
     beyond = "predictors were held at the end of that range"
-    if result.model.core.word == "ensemble":
+    if result.model.core.method_name == "ensemble":
         beyond = "suitability was made to fade with the distance from that range"
     elif not getattr(result.model.core, "clamp", True):
         beyond = "responses were extrapolated"
@@ -241,18 +243,18 @@ def _described(learner: Learner, presences: int) -> str:
         "forest": "a down-sampled random forest (Breiman 2001; Valavi et al. 2021)",
         "boosted": "boosted trees (Friedman 2001)",
         "lightgbm": "boosted trees in LightGBM (Ke et al. 2017)",
-    }.get(learner.word, f"a {LEARNERS[learner.word][2]}")
+    }.get(learner.method_name, f"a {LEARNERS[learner.method_name][2]}")
 
 
 def _settings(learner: Learner) -> str:
     return " ".join(
-        f"{member.word}: {', '.join(f'{key} = {value}' for key, value in member.get_params().items())}."
+        f"{member.method_name}: {', '.join(f'{key} = {value}' for key, value in member.get_params().items())}."
         for member in getattr(learner, "members_", [learner])
     )
 
 
 def _collinearity(result: SpeciesResult) -> str:
-    found = pairs(correlations(result.samples.X[result.selector.selected_]))
+    found = correlated_pairs(correlations(result.samples.X[result.selector.selected_]))
     if len(found) == 0:
         return "Fewer than two continuous predictors were kept."
     first, second, r = found.iloc[0]

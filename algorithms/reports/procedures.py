@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ..data.areas import Polygon
-from ..data.geotiff import MapFile
-from ..data.grid import Grid
+from ..background.areas import Polygon
 from ..mapping.subset_maps import SubsetMaps, legend_for
+from ..rasters.geotiff import MapFile
+from ..rasters.grid import Grid
 from ..workflows.procedures import ProcedureStudy
 from . import maps
 from .drawing import INK, embedded

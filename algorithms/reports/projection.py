@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ..data.scenarios import PRESENT, Scenario
 from ..mapping.legends import CHANGE
 from ..mapping.mapset import Maps
+from ..rasters.scenarios import PRESENT, Scenario
 from ..verdict import Verdict
 from .drawing import INK, embedded, short
 from .maps import map_panels

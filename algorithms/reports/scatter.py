@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 
-from ..data.samples import Samples
 from ..learners.predictors import encoded
+from ..samples.samples import Samples
 from .drawing import ACCENT, embedded, short
 
 MOST_IN_MATRIX = 64

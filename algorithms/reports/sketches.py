@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 from PIL import Image
 
-from ..data.geotiff import MapFile
-from ..data.grid import Window
-from ..evaluation.explanation import Curve
+from ..evaluation.responses import Curve
 from ..learners.predictors import level_label
 from ..mapping.legends import NO_ANALOGUE, Ramp
+from ..rasters.geotiff import MapFile
+from ..rasters.grid import Window
 from .drawing import Picture, data_address, short
 from .figures import MOST_CURVES
 from .maps import coloured, stretch, thumbnail, without_analogue

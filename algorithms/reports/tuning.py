@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
-from ..evaluation.metrics import LABELS
+from ..measures.metrics import LABELS
 from ..workflows.tuning import Tuning
 from .drawing import ACCENT, SAFE_COLOURS, embedded
 from .page import Settings, write_page

@@ -20,9 +20,9 @@ RANKERS = {
     "anova": ("A", "ANOVA F", "filters", "anova_f"),
     "mrmr": ("MRMR", "mRMR", "filters", "mrmr"),
     "multisurf": ("SURF", "MultiSURF", "relief", "multisurf"),
-    "permutation": ("PERM", "permutation importance", "importance", "permutation_importance"),
-    "shap": ("SHAP", "SHAP", "importance", "shap_importance"),
-    "boruta": ("BOR", "Boruta", "importance", "boruta"),
+    "permutation": ("PERM", "permutation importance", "model_rankers", "permutation_importance"),
+    "shap": ("SHAP", "SHAP", "model_rankers", "shap_importance"),
+    "boruta": ("BOR", "Boruta", "model_rankers", "boruta"),
 }
 
 ELIMINATIONS = ("synthetic", "correlation", "contribution", "expert", "varsel", "reducevar", "stepwise")
@@ -43,9 +43,9 @@ PROCEDURES = {
 SELECTORS = {
     "forward": ("forward", "ForwardSelector"),
     "none": ("base", "KeepAll"),
-    "spearman": ("correlation", "SpearmanScreen"),
-    "pearson": ("correlation", "PearsonScreen"),
-    "vif": ("correlation", "VifScreen"),
+    "spearman": ("screening", "SpearmanScreen"),
+    "pearson": ("screening", "PearsonScreen"),
+    "vif": ("screening", "VifScreen"),
     "informative": ("base", "Informative"),
     # Elimination by correlation is the Pearson screen, and the word "correlation" is a ranker's.
     **dict.fromkeys((word for word in ELIMINATIONS if word != "correlation"), ("elimination", "Eliminator")),

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from ..data.samples import Samples
 from ..learners.base import Learner
+from ..samples.samples import Samples
 
 CONSTANT = "It has the same value in every row."
 ALWAYS_KEPT = "It is always kept."
@@ -23,7 +23,7 @@ class Selector(TransformerMixin, BaseEstimator):
     ("all", or "presences") are dropped first.
     """
 
-    word: ClassVar[str]
+    method_name: ClassVar[str]
     keep: Sequence[str] = ()
     uninformative: str = "all"
 
@@ -65,7 +65,7 @@ class Selector(TransformerMixin, BaseEstimator):
 
 
 class KeepAll(Selector):
-    word = "none"
+    method_name = "none"
 
     def _select(self, samples: Samples) -> list[str]:
         self.reasons_ = dict.fromkeys(samples.names, "No selection was asked for.")
@@ -75,7 +75,7 @@ class KeepAll(Selector):
 class Informative(Selector):
     """Drops only the predictors that do not vary."""
 
-    word = "informative"
+    method_name = "informative"
 
     def __init__(self, keep: Sequence[str] = (), uninformative: str = "all") -> None:
         self.keep = keep

@@ -6,15 +6,15 @@ from collections.abc import Sequence
 
 from sklearn.base import clone
 
-from ..data.samples import Samples
 from ..learners.base import Learner
+from ..samples.samples import Samples
 from .base import Selector
 
 
 class Chain(Selector):
     """Each step selects from what the step before it kept."""
 
-    word = "chain"
+    method_name = "chain"
 
     def __init__(self, steps: Sequence[Selector]) -> None:
         self.steps = steps

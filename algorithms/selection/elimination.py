@@ -9,11 +9,11 @@ from itertools import chain
 import pandas as pd
 
 from .. import defaults
-from ..data.samples import Samples
 from ..errors import InputError
-from ..evaluation.subsets import Landscape, SubsetModels
 from ..learners.base import Learner
 from ..learners.maxent import MaxEnt
+from ..measures.subsets import Landscape, SubsetModels
+from ..samples.samples import Samples
 from . import removals
 from .base import ALWAYS_KEPT, Selector
 from .removals import Elimination, Removal
@@ -72,7 +72,7 @@ class Eliminator(Selector):
         self.seed = seed
 
     @property
-    def word(self) -> str:  # type: ignore[override]
+    def method_name(self) -> str:  # type: ignore[override]
         return self.method
 
     @property

@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 from sklearn.feature_selection import mutual_info_classif
 
-from ..data.samples import Samples
 from ..learners.predictors import encoded
-from ..monitor import checkpoint
+from ..runtime.monitor import checkpoint
+from ..samples.samples import Samples
 
 
 def explained_share(samples: Samples) -> np.ndarray:

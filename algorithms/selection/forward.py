@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ..data.samples import Samples
 from ..learners.bounds import limiting_predictors
-from ..monitor import advance, quietly, trace
+from ..measures.correlation import quick_correlations
+from ..runtime.monitor import advance, quietly, trace
+from ..samples.samples import Samples
 from .base import Selector
-from .correlation import quick_correlations
 from .gains import Gains, Subset
 
 # A predictor must add this share of the gain, and this many times log(candidates) over all presences together.
@@ -35,7 +35,7 @@ class ForwardSelector(Selector):
     that set the study area apart from it are kept too.
     """
 
-    word = "forward"
+    method_name = "forward"
 
     def __init__(
         self, max_predictors: int = 0, stopping: bool = True, keep: Sequence[str] = (), uninformative: str = "all"

@@ -12,13 +12,13 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..data.folds import inner_folds, splits
-from ..data.samples import Samples
 from ..learners.maxent import MaxEnt, occurs_in
 from ..learners.maxent_features import default_classes
 from ..learners.normal_scores import NormalScores
 from ..learners.predictors import encode, encoded
-from ..tasks import run_tasks
+from ..runtime.tasks import run_tasks
+from ..samples.folds import inner_folds, splits
+from ..samples.samples import Samples
 
 # One presence that a model deems impossible must not outweigh all the others.
 _SURPRISE_FLOOR = 0.02

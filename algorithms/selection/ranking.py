@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 
 from .. import defaults
-from ..data.samples import Samples
 from ..errors import InputError
-from ..evaluation import voting
 from ..learners import make_learner
-from ..monitor import stage
+from ..measures import voting
+from ..runtime.monitor import stage
+from ..samples.samples import Samples
 from . import RANKERS
 from .base import Selector
 
@@ -50,7 +50,7 @@ class RankSelector(Selector):
         self.uninformative = uninformative
 
     @property
-    def word(self) -> str:  # type: ignore[override]
+    def method_name(self) -> str:  # type: ignore[override]
         return self.methods[0] if len(self.methods) == 1 else "consensus"
 
     def _scores(self, word: str, samples: Samples) -> np.ndarray:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ..data.samples import Samples
 from ..learners.base import Learner
 from ..learners.reduced import Reduced
+from ..samples.samples import Samples
 from .base import Selector
 
 
@@ -23,11 +23,13 @@ class Reduction(Selector):
         self.seed = seed
 
     @property
-    def word(self) -> str:  # type: ignore[override]
+    def method_name(self) -> str:  # type: ignore[override]
         return self.method
 
     def adapt(self, learner: Learner) -> Learner:
-        return Reduced(learner.word, learner.get_params(), self.method, self.max_predictors, list(self.keep), self.seed)
+        return Reduced(
+            learner.method_name, learner.get_params(), self.method, self.max_predictors, list(self.keep), self.seed
+        )
 
     def _select(self, samples: Samples) -> list[str]:
         names = self._varying(samples)

@@ -6,11 +6,11 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from .. import defaults
-from ..data.samples import Samples
 from ..errors import InputError
 from ..learners.predictors import encoded
-from ..monitor import checkpoint, note
-from ..tasks import run_tasks
+from ..runtime.monitor import checkpoint, note
+from ..runtime.tasks import run_tasks
+from ..samples.samples import Samples
 from .neighbours import neighbour_search
 
 NEIGHBOURS = 10

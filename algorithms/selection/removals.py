@@ -11,13 +11,13 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..evaluation.explanation import permutation_drops
-from ..evaluation.metrics import LABELS
-from ..evaluation.subsets import Landscape, SubsetModels, aicc
 from ..learners.forest import Forest
 from ..learners.maxent import MaxEnt
-from ..tasks import run_tasks
-from .correlation import measured, strongest_pair
+from ..measures.correlation import correlation_matrix, strongest_pair
+from ..measures.importance import permutation_drops
+from ..measures.metrics import LABELS
+from ..measures.subsets import Landscape, SubsetModels, aicc
+from ..runtime.tasks import run_tasks
 from .stepwise import stepwise_removals
 
 
@@ -56,7 +56,7 @@ class Elimination:
 
     @cached_property
     def matrix(self) -> pd.DataFrame:
-        return measured(self.models.samples.keep(self.left), self.reference, self.correlation)
+        return correlation_matrix(self.models.samples.keep(self.left), self.reference, self.correlation)
 
     @property
     def matrix_left(self) -> pd.DataFrame:

@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator
 import numpy as np
 from scipy.special import expit
 
-from ..data.samples import Samples
 from ..learners.encoding import fit_scaling, scaled_inputs
 from ..learners.predictors import encoded
-from ..monitor import checkpoint
-from ..tasks import run_tasks
+from ..runtime.monitor import checkpoint
+from ..runtime.tasks import run_tasks
+from ..samples.samples import Samples
 
 
 def stepwise_removals(samples: Samples, keep: Collection[str]) -> Iterator[tuple[str, float]]:

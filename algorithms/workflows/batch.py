@@ -12,31 +12,31 @@ import numpy as np
 import pandas as pd
 
 from .. import __version__, defaults
-from ..data.decoded import decode
-from ..data.fields import of_many_species
-from ..data.geodesy import box_in_degrees
-from ..data.geotiff import MapFile
-from ..data.giveaways import find_giveaways
-from ..data.grid import Window
-from ..data.occurrences import place_records, sample_points
-from ..data.reach import StudyBox, default_window, wider_cells
-from ..data.roles import check_predictor_names
-from ..data.species import POOL, species_codes, tidy
-from ..data.stack import RasterStack, check_size
-from ..data.table import Table
-from ..digest import digest
 from ..errors import Cancelled, InputError
+from ..geodesy import box_in_degrees
 from ..learners.ensemble import Ensemble
 from ..learners.modelfile import save_model
 from ..mapping.prediction import map_window
 from ..mapping.richness import Richness
-from ..monitor import Monitor, checkpoint, current, monitored, note, quietly, stage, warn
-from ..outputs import Outputs, WriteError
-from ..tasks import check_shared, run_tasks
+from ..rasters.decoded import decode
+from ..rasters.digest import digest
+from ..rasters.geotiff import MapFile
+from ..rasters.grid import Window
+from ..rasters.map_area import StudyBox, default_window, wider_cells
+from ..rasters.stack import RasterStack, check_size
+from ..records.fields import identify_species_fields
+from ..records.occurrences import place_records, sample_points
+from ..records.roles import check_predictor_names
+from ..records.species import POOL, normalised_name, species_codes
+from ..runtime.monitor import Monitor, checkpoint, current, monitored, note, quietly, stage, warn
+from ..runtime.outputs import Outputs, WriteError
+from ..runtime.tasks import check_shared, run_tasks
+from ..samples.leakage import find_leaking_predictors
+from ..tables.table import Table
 from ..text import count, file_stems, listing, match_names
 from .batch_folder import INDEX, SpeciesFolder, held
 from .sampling import records_and_background
-from .species import MapPaths, SpeciesResult, SpeciesSettings, model_placed
+from .species import MapPaths, SpeciesResult, SpeciesSettings, fit_and_map
 from .target_groups import LEAST_CELLS, TargetGroups
 
 MODELLED, TOO_FEW, FAILED = "modelled", "too few records", "failed"
@@ -106,7 +106,7 @@ def model_many(
     """
     check_predictor_names(stack.names)
     table.require_positions()
-    table = of_many_species(replace(table, fields=replace(table.fields, species=batch.species_field)))
+    table = identify_species_fields(replace(table, fields=replace(table.fields, species=batch.species_field)))
     names, codes = _species(table)
     with stage(0, 0.02, "Placing the records"):
         table = sample_points(table, stack)[0]
@@ -114,7 +114,9 @@ def model_many(
         wider = wider_cells(stack) if isinstance(settings.procedure.learner, Ensemble) else None
     groups = TargetGroups(table, codes, batch.group_field, stack.grid)
     folder, rows = folder.resolve(), pd.Series(codes).groupby(codes).indices
-    wanted = set(match_names(map(tidy, batch.only), list(map(tidy, names)), "species", "layer's species"))
+    wanted = set(
+        match_names(map(normalised_name, batch.only), list(map(normalised_name, names)), "species", "layer's species")
+    )
     with held(folder) as scratch:
         with stage(0.02, 0.05, "Reading the rasters"):
             decoded, values = decode(stack, window, scratch / "cells")
@@ -124,7 +126,7 @@ def model_many(
         keys = {group: digest(points) for group, points in sites.items()}
         tasks = []
         for code, (name, stem) in enumerate(zip(names, file_stems([INDEX, *names])[1:])):
-            if tidy(name) in wanted or not wanted:
+            if normalised_name(name) in wanted or not wanted:
                 records = table.take(rows[code])
                 group = groups.usable(code) if _takes_others(records, settings, batch) else None
                 key = digest(shared, name, records, group is not None and keys[group])
@@ -197,7 +199,7 @@ def _model(
         return {"status": TOO_FEW, "reason": reason, "presences": len(records.used)}
     files = task.drafts
     paths = MapPaths(files["map"], files["binary"], files["range"])
-    result = model_placed(records, background, stack, settings, paths, window, lambda: wider)
+    result = fit_and_map(records, background, stack, settings, paths, window, lambda: wider)
     report(files["report"], result, paths)
     save_model(result.model, files["model"])
     scores, verdict = result.model.scores, result.assessment.verdict
@@ -217,7 +219,7 @@ def _model(
         "background": background.description,
         "importance": result.importance.mean().to_dict(),
         "left_out": [name for name in stack.names if name not in result.samples.names],
-        "suspect": list(find_giveaways(result.samples)),
+        "suspect": list(find_leaking_predictors(result.samples)),
         "top": result.map.top,
     }
 

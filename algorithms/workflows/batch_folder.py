@@ -15,9 +15,9 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import InputError
-from ..monitor import note
-from ..outputs import Outputs
-from ..scratch import PREFIX, locked, scratch_folder, sweep
+from ..runtime.monitor import note
+from ..runtime.outputs import Outputs
+from ..runtime.scratch import PREFIX, locked, scratch_folder, sweep
 
 FILES = {
     "model": "{}.redstart",

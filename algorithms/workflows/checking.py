@@ -13,21 +13,22 @@ import pandas as pd
 from scipy.cluster.hierarchy import leaves_list, linkage
 
 from .. import defaults
-from ..data.background import BackgroundSettings, draw_background
-from ..data.bands import RasterSource, describe_bands
-from ..data.codes import FEW_CODES, looks_like_codes
-from ..data.fields import identified, species_field_of
-from ..data.geodesy import WGS84, could_be_degrees, transform
-from ..data.occurrences import OFF_AREA, OFF_RASTERS, ON_NODATA, Occurrences, place_records
-from ..data.opening import open_bands
-from ..data.roles import check_predictor_names
-from ..data.species import choose_species, species_rows
-from ..data.stack import RasterStack
-from ..data.table import Table
+from ..background.points import BackgroundSettings, draw_background
 from ..errors import InputError
-from ..monitor import checkpoint, current, monitored, quietly, stage, warn
+from ..geodesy import WGS84, could_be_degrees, transform
+from ..measures.correlation import correlations
+from ..rasters.bands import describe_bands
+from ..rasters.class_codes import FEW_CODES, looks_like_codes
+from ..rasters.opening import open_bands
+from ..rasters.sources import RasterSource
+from ..rasters.stack import RasterStack
+from ..records.fields import identify_fields, species_field_of
+from ..records.occurrences import OFF_AREA, OFF_RASTERS, ON_NODATA, Occurrences, place_records
+from ..records.roles import check_predictor_names
+from ..records.species import choose_species, species_rows
 from ..redaction import without_credentials
-from ..selection.correlation import correlations
+from ..runtime.monitor import checkpoint, current, monitored, quietly, stage, warn
+from ..tables.table import Table
 from ..text import count, listing, match_names
 from .sampling import report_gaps, require_enough_records, samples_of
 
@@ -109,7 +110,7 @@ def _checked_table(check: Check, table: Table, species: str) -> Table | None:
     with check.about("fields"):
         column = check.fields["species"] = species_field_of(table, species)
         check.species = list(species_rows(table.frame, column)) if column else []
-        table = identified(table, species)
+        table = identify_fields(table, species)
         check.fields["presence"] = table.fields.presence
     if table.presence is None:
         return None

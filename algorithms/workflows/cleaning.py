@@ -7,14 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ..data import cleaning, occurrences
-from ..data.fields import identified
-from ..data.geodesy import WGS84
-from ..data.species import species_rows
-from ..data.stack import RasterStack
-from ..data.table import Table
 from ..errors import InputError
-from ..monitor import note, warn
+from ..geodesy import WGS84
+from ..rasters.stack import RasterStack
+from ..records import cleaning, occurrences
+from ..records.fields import identify_fields
+from ..records.species import species_rows
+from ..runtime.monitor import note, warn
+from ..tables.table import Table
 from ..text import count
 
 
@@ -25,7 +25,7 @@ def clean_records(
     table.require_positions()
     if rules.last_year and rules.first_year > rules.last_year:
         raise InputError(f"The first year, {rules.first_year}, is after the last, {rules.last_year}. Swap them.")
-    table = identified(table)
+    table = identify_fields(table)
     if stack is not None:
         table, values = occurrences.sample_points(table, stack)
     elif not table.crs:

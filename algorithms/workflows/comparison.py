@@ -8,15 +8,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..data.folds import FoldSettings, assign_folds, inner_folds, with_folds
-from ..data.giveaways import without_giveaways
-from ..data.samples import Samples
 from ..errors import InputError
-from ..evaluation.metrics import LABELS
 from ..evaluation.nesting import Nesting, SingleChoice
 from ..evaluation.standings import Contest, Rules, score_choices, standings
 from ..evaluation.variants import Grid, Trial, nested_winners, run_grid
-from ..monitor import note, stage, warn
+from ..measures.metrics import LABELS
+from ..runtime.monitor import note, stage, warn
+from ..samples.folds import FoldSettings, assign_folds, inner_folds, with_folds
+from ..samples.leakage import without_leaking_predictors
+from ..samples.samples import Samples
 from ..selection.base import Selector
 from ..selection.ranking import RankSelector
 from ..text import count, listing
@@ -42,7 +42,7 @@ class Comparison(Contest):
 class FilterContest(Selector):
     """Keeps the predictors of the variant that wins the comparison, or of the `smallest` in the best cluster."""
 
-    word = "comparefilters"
+    method_name = "comparefilters"
 
     def __init__(self, grid: Grid, folds: FoldSettings, metric: str = "auto", smallest: bool = False) -> None:
         self.grid = grid
@@ -75,7 +75,7 @@ def compare_filters(
     comparisons = []
     for at, (name, samples) in enumerate(species.items()):
         with stage(at / len(species), (at + 1) / len(species), name), skipping(name, len(species) > 1):
-            prepared = _prepared(without_giveaways(samples, grid.keep), grid, folds)
+            prepared = _prepared(without_leaking_predictors(samples, grid.keep), grid, folds)
             comparisons.append(_compare(name, prepared, grid, metric))
     if not comparisons:
         raise InputError("No species could be compared. The log gives the reason for each.")

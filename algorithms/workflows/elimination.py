@@ -7,12 +7,12 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..data.samples import Samples
-from ..evaluation import metrics
 from ..evaluation.crossvalidation import Procedure, clusters, cross_validate
-from ..evaluation.subsets import SubsetModels, aicc
 from ..evaluation.uncertainty import AucEstimate, estimate_auc
-from ..monitor import note, quietly, stage, warn
+from ..measures import metrics
+from ..measures.subsets import SubsetModels, aicc
+from ..runtime.monitor import note, quietly, stage, warn
+from ..samples.samples import Samples
 from ..selection.elimination import Eliminator
 from ..selection.removals import Removal
 from ..text import listing

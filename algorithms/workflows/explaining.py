@@ -9,22 +9,22 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from ..data.folds import FoldSettings, with_folds
-from ..data.samples import Samples, read_samples
-from ..data.stack import RasterStack
-from ..data.table import Table
 from ..errors import InputError
-from ..evaluation import explanation
 from ..evaluation.crossvalidation import Procedure, cross_validate, refit_in_folds
-from ..evaluation.explanation import Curve, Surface
-from ..evaluation.shapley import Shap, explain_rows
-from ..learners.base import of_each_class
+from ..evaluation.responses import Curve, Surface, response_curves, response_surfaces
+from ..learners.base import subsample_per_class
 from ..learners.model import Model
 from ..learners.predictors import UNSEEN, encode, encode_cells, level_label
 from ..learners.training_rows import TrainingRows
 from ..mapping.extras import limiting_factor
-from ..monitor import note, quietly, stage, warn
+from ..measures.importance import correlated_groups, held_out_importance
+from ..measures.shapley import Shap, explain_rows
+from ..rasters.stack import RasterStack
+from ..runtime.monitor import note, quietly, stage, warn
+from ..samples.folds import FoldSettings, with_folds
+from ..samples.samples import Samples, read_samples
 from ..selection.base import Selector
+from ..tables.table import Table
 from ..text import listing, match_names
 
 _SURFACES = 3
@@ -106,17 +106,15 @@ def explain_model(
             "choice cannot be repeated. The report of “Model a species” has a fair measure."
         )
     with stage(0.5, 0.55, "Shuffling predictors"):
-        groups = explanation.correlated_groups(samples)
-        drops = explanation.held_out_importance(own_models, tested, seed, model.names, groups)
+        groups = correlated_groups(samples)
+        drops = held_out_importance(own_models, tested, seed, model.names, groups)
     ranked = list(drops[model.names].mean().sort_values(ascending=False, kind="stable").index)
     with stage(0.55, 0.65, "Tracing responses"):
-        curves = explanation.response_curves(learner, models if refitted else [], samples, seed)
+        curves = response_curves(learner, models if refitted else [], samples, seed)
     with stage(0.65, 0.7):
-        surfaces = explanation.response_surfaces(
-            learner, wanted or list(combinations(ranked[:_SURFACES], 2)), samples, seed
-        )
+        surfaces = response_surfaces(learner, wanted or list(combinations(ranked[:_SURFACES], 2)), samples, seed)
     with stage(0.7, 1, "Computing SHAP values"):
-        rows = np.sort(of_each_class(samples.y, (shap_rows + 1) // 2, seed))
+        rows = np.sort(subsample_per_class(samples.y, (shap_rows + 1) // 2, seed))
         shap = explain_rows(model, values[:, rows], seed)
     curves.sort(key=lambda curve: ranked.index(curve.predictor.name))
     return Explanation(

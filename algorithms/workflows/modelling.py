@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from ..data.samples import Samples
 from ..evaluation.crossvalidation import Evaluation, Fitted, Procedure, cross_validate_and_fit
 from ..evaluation.evidence import Evidence, weigh_evidence
 from ..evaluation.position import position_auc
 from ..evaluation.stability import Stability, assess_stability
-from ..monitor import note, stage, warn
+from ..runtime.monitor import note, stage, warn
+from ..samples.samples import Samples
 from ..selection.base import Selector
 from ..verdict import Verdict
 

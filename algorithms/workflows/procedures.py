@@ -11,29 +11,29 @@ import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from ..data.areas import Polygon, Polygons
-from ..data.bands import RasterSource
-from ..data.folds import splits
-from ..data.opening import open_bands
-from ..data.samples import Samples
-from ..data.stack import RasterStack, check_size
+from ..background.areas import Polygon, Polygons
 from ..errors import InputError
-from ..evaluation.metrics import LABELS, swets_grade
 from ..evaluation.nesting import InnerFold, Nesting, SingleChoice
 from ..evaluation.scott_knott import anova
 from ..evaluation.standings import Contest, Rules, inner_winner, score_choices, standings
-from ..evaluation.subsets import Split
 from ..learners.base import Learner
 from ..learners.maxent import MaxEnt
 from ..learners.predictors import encoded
 from ..mapping.prediction import stack_for
 from ..mapping.subset_maps import SubsetMaps, map_subsets
-from ..monitor import note, stage, warn
+from ..measures.metrics import LABELS, swets_grade
+from ..measures.subsets import Split
+from ..rasters.opening import open_bands
+from ..rasters.sources import RasterSource
+from ..rasters.stack import RasterStack, check_size
+from ..runtime.monitor import note, stage, warn
+from ..runtime.tasks import run_tasks
+from ..samples.folds import splits
+from ..samples.samples import Samples
 from ..selection import PROCEDURES, REDUCTIONS
 from ..selection.base import Selector
 from ..selection.elimination import Eliminator
 from ..selection.reduction import Reduction
-from ..tasks import run_tasks
 from ..text import count
 
 _RULES = Rules("auc", ("auc", "tss"), blocked=True)
@@ -67,7 +67,7 @@ class ProcedureStudy(Contest):
 class ProcedureContest(Selector):
     """Keeps the subset that wins the comparison, or the `smallest` in the best cluster."""
 
-    word = "compareprocedures"
+    method_name = "compareprocedures"
 
     def __init__(self, words: Sequence[str], template: Eliminator, size: int = 0, smallest: bool = False) -> None:
         self.words = words

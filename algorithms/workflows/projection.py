@@ -10,23 +10,24 @@ from typing import Any
 import pandas as pd
 
 from .. import defaults
-from ..data.bands import Band, RasterSource
-from ..data.grid import Window
-from ..data.opening import open_bands
-from ..data.reach import default_window, describe_window
-from ..data.scenarios import PRESENT, Scenario, present_scenario, sort_scenarios
-from ..data.stack import Box, RasterStack, check_size
 from ..errors import InputError
 from ..learners.model import Model
 from ..mapping import legends
-from ..mapping.change import CutMap, agreement_map, binary_map, open_cut_maps, range_change
+from ..mapping.change import ThresholdedMap, agreement_map, binary_map, open_thresholded_maps, range_change
 from ..mapping.comparing import map_names
 from ..mapping.extras import extras_for
-from ..mapping.intervals import Intervals, Voter, Votes, map_voter, model_voter
+from ..mapping.intervals import FoldPredictions, FoldPredictor, Intervals, predictor_from_map, predictor_from_model
 from ..mapping.mapset import Maps
 from ..mapping.prediction import map_window, scenario_stack, write_maps
 from ..mapping.units import check_units
-from ..monitor import note, quietly, stage, warn
+from ..rasters.bands import Band
+from ..rasters.grid import Window
+from ..rasters.map_area import default_window, describe_window
+from ..rasters.opening import open_bands
+from ..rasters.scenarios import PRESENT, Scenario, present_scenario, sort_scenarios
+from ..rasters.sources import RasterSource
+from ..rasters.stack import Box, RasterStack, check_size
+from ..runtime.monitor import note, quietly, stage, warn
 from ..text import file_stems, match_names
 from .reduction import for_inputs, transform_source
 
@@ -71,37 +72,42 @@ def project(
         outside = {"outside_applicability": 1 - summary.means["applicability"]} if "applicability" in paths else {}
         rows.append({"scenario": scenario.name, "extrapolated": summary.extrapolated, **outside})
         source = RasterSource(str(paths["suitability"]), scenario.name)
-        cut = cuts[scenario.name] = CutMap(source, settings.threshold, model.marks_no_analogue)
+        cut = cuts[scenario.name] = ThresholdedMap(source, settings.threshold, model.marks_no_analogue)
         if len(settings.fold_thresholds) > 1:
-            voters[source] = model_voter(own, stack, cut, settings.fold_thresholds)
+            voters[source] = predictor_from_model(own, stack, cut, settings.fold_thresholds)
     maps.legends["suitability"] = legends.of_model(model, max(tops))
     with stage(0.75, 1, "Measuring the ranges"):
         ranges = compare_ranges(cuts.pop(PRESENT, None), list(cuts.values()), maps, voters)
     return pd.concat([pd.DataFrame(rows), ranges.drop(columns="scenario")], axis=1), [plan[0] for plan in planned]
 
 
-def measure_map(cut: CutMap, path: Path | None = None) -> dict[str, Any]:
+def measure_map(cut: ThresholdedMap, path: Path | None = None) -> dict[str, Any]:
     """Return a map's suitable area with its interval, and the area that it is of. With a path, write the binary map."""
-    return _measured(cut, path, map_voter(cut))[0]
+    return _measured(cut, path, predictor_from_map(cut))[0]
 
 
-def _measured(cut: CutMap, path: Path | None, voter: Voter) -> tuple[dict[str, Any], Intervals, Votes]:
-    areas, intervals, stack = binary_map(cut, path), Intervals(cut), open_cut_maps([cut])
+def _measured(
+    cut: ThresholdedMap, path: Path | None, voter: FoldPredictor
+) -> tuple[dict[str, Any], Intervals, FoldPredictions]:
+    areas, intervals, stack = binary_map(cut, path), Intervals(cut), open_thresholded_maps([cut])
     votes = intervals.votes(voter)
     ends = intervals.of_area(votes, areas["suitable_km2"])
     return {**areas, **ends, "extent": describe_window(stack.grid, stack.window)}, intervals, votes
 
 
 def compare_ranges(
-    present: CutMap | None, futures: Sequence[CutMap], maps: Maps, voters: Mapping[RasterSource, Voter] | None = None
+    present: ThresholdedMap | None,
+    futures: Sequence[ThresholdedMap],
+    maps: Maps,
+    voters: Mapping[RasterSource, FoldPredictor] | None = None,
 ) -> pd.DataFrame:
     """Return a row for each map, the present first. It writes each one's change, and their agreement.
 
     Intervals come from a map's voter or, without one, from its alternative thresholds.
     """
 
-    def voter(cut: CutMap) -> Voter:
-        return (voters or {}).get(cut.source) or map_voter(cut)
+    def voter(cut: ThresholdedMap) -> FoldPredictor:
+        return (voters or {}).get(cut.source) or predictor_from_map(cut)
 
     rows = []
     if present:
@@ -127,9 +133,9 @@ def compare_ranges(
     return pd.DataFrame(rows)
 
 
-def _overlapping(cuts: Sequence[CutMap]) -> RasterStack | None:
-    bands = [open_cut_maps([cut]).bands[0] for cut in cuts]
-    return open_cut_maps(cuts) if RasterStack(bands, (), bands[0].grid).window.size else None
+def _overlapping(cuts: Sequence[ThresholdedMap]) -> RasterStack | None:
+    bands = [open_thresholded_maps([cut]).bands[0] for cut in cuts]
+    return open_thresholded_maps(cuts) if RasterStack(bands, (), bands[0].grid).window.size else None
 
 
 def _windows(

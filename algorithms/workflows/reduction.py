@@ -9,19 +9,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from ..data.bands import TRANSFORM_KEY, Band, RasterSource
-from ..data.cells import random_cells
-from ..data.grid import Window
-from ..data.opening import open_bands
-from ..data.stack import RasterStack, check_size
+from ..background.random_cells import random_cells
 from ..errors import InputError
+from ..learners.components import Transform, fit_transform
 from ..learners.model import Model, match_predictors
 from ..learners.predictors import encoded
 from ..learners.reduced import Reduced
+from ..learners.transform_file import parse_transform, transform_text
 from ..mapping.tiles import write_rasters
-from ..monitor import note, stage, warn
-from ..predictors.components import Transform, fit_transform
-from ..predictors.transform_file import parse_transform, transform_text
+from ..rasters.bands import TRANSFORM_KEY, Band
+from ..rasters.grid import Window
+from ..rasters.opening import open_bands
+from ..rasters.sources import RasterSource
+from ..rasters.stack import RasterStack, check_size
+from ..runtime.monitor import note, stage, warn
 from ..text import listing
 
 _SAMPLE_CELLS = 50_000

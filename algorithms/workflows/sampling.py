@@ -10,19 +10,19 @@ import numpy as np
 import pandas as pd
 
 from .. import defaults
-from ..data.background import Background, BackgroundSettings, draw_background
-from ..data.fields import identified
-from ..data.folds import FoldSettings, assign_folds
-from ..data.grid import Window
-from ..data.occurrences import Occurrences, gaps_by_layer, on_land, place_records, sample_points
-from ..data.presence import as_presence
-from ..data.roles import FOLD_FIELD, RESPONSE_FIELD, check_predictor_names
-from ..data.samples import Samples, read_samples
-from ..data.species import POOL, species_rows
-from ..data.stack import RasterStack
-from ..data.table import Table
+from ..background.points import Background, BackgroundSettings, draw_background
 from ..errors import InputError
-from ..monitor import note, stage, warn
+from ..rasters.grid import Window
+from ..rasters.stack import RasterStack
+from ..records.fields import identify_fields
+from ..records.occurrences import Occurrences, gaps_by_layer, on_land, place_records, sample_points
+from ..records.presence import as_presence
+from ..records.roles import FOLD_FIELD, RESPONSE_FIELD, check_predictor_names
+from ..records.species import POOL, species_rows
+from ..runtime.monitor import note, stage, warn
+from ..samples.folds import FoldSettings, assign_folds
+from ..samples.samples import Samples, read_samples
+from ..tables.table import Table
 from ..text import count, find_name, listing
 
 
@@ -86,7 +86,9 @@ def samples_of(records: Occurrences, background: Background, stack: RasterStack)
     points = labelled_points(records, background)
     values = pd.DataFrame(np.hstack([records.values[:, records.used], background.values]).T, columns=stack.names)
     table = replace(points, frame=points.frame.join(values))
-    return table, read_samples(table, fields=stack.names, categorical=stack.categorical, zeros=background.zeros)
+    return table, read_samples(
+        table, fields=stack.names, categorical=stack.categorical, absence_type=background.absence_type
+    )
 
 
 def sample_rasters(table: Table, stack: RasterStack) -> Table:
@@ -129,7 +131,7 @@ def draw_samples_by_species(
 ) -> dict[str, Samples]:
     """Samples with their own pseudo-absences for each species. One of several that fails is left out."""
     check_predictor_names(stack.names)
-    table = identified(replace(table, fields=replace(table.fields, species=field)))
+    table = identify_fields(replace(table, fields=replace(table.fields, species=field)))
     field = field and table.fields.species
     species = _named_species(table, field) if field else {"": np.arange(len(table))}
     found = {}

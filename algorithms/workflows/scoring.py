@@ -8,21 +8,21 @@ import numpy as np
 import pandas as pd
 
 from .. import defaults
-from ..data.background import BackgroundSettings
-from ..data.occurrences import ABSENT, cell_numbers, place_records
-from ..data.roles import Roles
-from ..data.samples import Samples
-from ..data.species import POOL
-from ..data.stack import RasterStack
-from ..data.table import Table
+from ..background.points import BackgroundSettings
 from ..errors import InputError
-from ..evaluation import metrics
 from ..evaluation.crossvalidation import clusters
 from ..evaluation.uncertainty import AucEstimate, estimate_auc
 from ..learners.model import Model
 from ..learners.predictors import encode
 from ..learners.training_rows import TrainingRows
-from ..monitor import note, quietly, warn
+from ..measures import metrics
+from ..rasters.stack import RasterStack
+from ..records.occurrences import ABSENT, cell_numbers, place_records
+from ..records.roles import Roles
+from ..records.species import POOL
+from ..runtime.monitor import note, quietly, warn
+from ..samples.samples import Samples
+from ..tables.table import Table
 from ..text import count
 from .sampling import records_and_background, samples_of
 
@@ -63,7 +63,9 @@ def score_records(
         seen = _recognised(model, samples, scores, is_map)
     if seen is not None and (repeats := seen & (samples.y == 1)).any():
         warn(f"Left out {count(int(repeats.sum()), 'record')} in the cells of the training presences.")
-        scores = np.where(seen if training is not None or samples.zeros == "background" else repeats, np.nan, scores)
+        scores = np.where(
+            seen if training is not None or samples.absence_type == "background" else repeats, np.nan, scores
+        )
     kept = np.flatnonzero(~np.isnan(scores))
     samples, scores = samples.take(kept), scores[kept]
     if min(samples.presences, len(samples) - samples.presences) < defaults.MIN_PRESENCES:
@@ -73,7 +75,9 @@ def score_records(
         )
     one_fold = np.zeros(len(samples), int)
     estimate = estimate_auc(samples.y, scores, one_fold, clusters(replace(samples, fold=one_fold)))
-    found = metrics.all_metrics(samples.y, scores, np.median(scores) if threshold is None else threshold, samples.zeros)
+    found = metrics.all_metrics(
+        samples.y, scores, np.median(scores) if threshold is None else threshold, samples.absence_type
+    )
     if threshold is None:
         found = {key: value if key in ("auc", "boyce") else np.nan for key, value in found.items()}
     note(
@@ -108,7 +112,7 @@ def _in_cells_of(training: Table, points: Table, stack: RasterStack, clean: bool
     except InputError as error:
         raise InputError(f"The training records: {error} If they lie in another region, leave them out.") from error
     # The zeros of a samples table are background, which says nothing of the species.
-    is_record = (placed.fate != ABSENT) | (Roles.of(training.frame).zeros != "background")
+    is_record = (placed.fate != ABSENT) | (Roles.of(training.frame).absence_type != "background")
     cells = cell_numbers(placed.table.take(np.flatnonzero(is_record & placed.table.placed)), stack.grid)
     return np.isin(cell_numbers(points, stack.grid), cells)
 

@@ -16,10 +16,10 @@ from typing import Any
 
 import pandas as pd
 
-from ..data.samples import Samples, is_categorical
 from ..errors import InputError
-from ..monitor import quietly, warn
-from ..outputs import Outputs
+from ..runtime.monitor import quietly, warn
+from ..runtime.outputs import Outputs
+from ..samples.samples import Samples, is_categorical
 from ..selection.base import Selector
 from ..selection.chain import Chain
 from ..text import listing
@@ -131,13 +131,13 @@ def whole_selection(
                     "and name a selection method instead."
                 )
         return chosen, then
-    words = " and then ".join(f"“{step.word}”" for step in steps)
+    words = " and then ".join(f"“{step.method_name}”" for step in steps)
     warn(
         f"The fields were chosen on these rows by {words}, so scoring them as they are would flatter them. The "
         "selection was repeated in each fold instead, with its own settings. If you had chosen them beforehand, set "
         "the selection to “none”."
     )
-    steps += [] if then.word == "none" else [then]
+    steps += [] if then.method_name == "none" else [then]
     return candidates, steps[0] if len(steps) == 1 else Chain(steps)
 
 

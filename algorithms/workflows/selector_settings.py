@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..data.folds import FoldSettings
-from ..evaluation.subsets import Landscape
 from ..evaluation.variants import Grid
 from ..learners import learner_class
 from ..learners.base import Learner
+from ..measures.correlation import Correlations
+from ..measures.subsets import Landscape
+from ..samples.folds import FoldSettings
 from ..selection import SELECTORS, make_selector
 from ..selection.base import Selector
-from ..selection.correlation import Correlations
 from .comparison import FilterContest
 from .procedures import ProcedureContest
 
@@ -24,7 +24,7 @@ from .procedures import ProcedureContest
 def to_settings(thing: Any) -> Any:
     """Return plain data from which `from_settings` makes the same selector, learner or setting."""
     if isinstance(thing, Learner):
-        return {"learner": thing.word, "settings": _each(thing.get_params(deep=False))}
+        return {"learner": thing.method_name, "settings": _each(thing.get_params(deep=False))}
     if isinstance(thing, Selector):
         settings = thing.get_params(deep=False)
         # A separate sample may hold the records' own values. Only its correlations are ever used.

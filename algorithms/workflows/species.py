@@ -11,33 +11,34 @@ import numpy as np
 import pandas as pd
 
 from .. import defaults
-from ..data.background import Background, BackgroundSettings
-from ..data.folds import FoldSettings, with_folds
-from ..data.giveaways import without_giveaways
-from ..data.grid import Grid, Window
-from ..data.missing_crs import region_setting
-from ..data.occurrences import Occurrences, cell_numbers
-from ..data.reach import StudyBox, default_window
-from ..data.roles import FOLD_FIELD, Roles, check_predictor_names
-from ..data.samples import Samples
-from ..data.sources import RasterSource
-from ..data.stack import Box, RasterStack, check_size
-from ..data.table import Table
+from ..background.points import Background, BackgroundSettings
 from ..evaluation.calibration import Calibration, calibrate
 from ..evaluation.crossvalidation import Evaluation, Procedure, refit_in_folds
-from ..evaluation.explanation import Curve, held_out_importance, response_curves
+from ..evaluation.responses import Curve, response_curves
 from ..evaluation.stability import Stability
 from ..evaluation.thresholds import on_final_scale
 from ..learners.ensemble import Ensemble
 from ..learners.model import Model
 from ..mapping import legends
-from ..mapping.change import CutMap
+from ..mapping.change import ThresholdedMap
 from ..mapping.extras import extras_for
-from ..mapping.occupancy import RangeArea, Reached, range_map
+from ..mapping.occupancy import RangeArea, ReachWeight, range_map
 from ..mapping.prediction import MapSummary, map_window, write_maps
-from ..monitor import note, stage
+from ..measures.importance import held_out_importance
+from ..rasters.grid import Grid, Window
+from ..rasters.map_area import StudyBox, default_window
+from ..rasters.missing_crs import region_setting
+from ..rasters.sources import RasterSource
+from ..rasters.stack import Box, RasterStack, check_size
+from ..records.occurrences import Occurrences, cell_numbers
+from ..records.roles import FOLD_FIELD, Roles, check_predictor_names
+from ..runtime.monitor import note, stage
+from ..samples.folds import FoldSettings, with_folds
+from ..samples.leakage import without_leaking_predictors
+from ..samples.samples import Samples
 from ..selection.base import Selector
 from ..selection.forward import ForwardSelector
+from ..tables.table import Table
 from ..text import km2
 from ..verdict import NONE
 from .modelling import Assessment, select_and_score
@@ -112,7 +113,7 @@ class SpeciesResult:
         roles = Roles(
             tuple(samples.names),
             tuple(samples.categorical),
-            samples.zeros,
+            samples.absence_type,
             samples.fold_method,
             transform_source(self.stack.bands),
         )
@@ -137,10 +138,10 @@ def model_species(table: Table, stack: RasterStack, paths: MapPaths, settings: S
     with stage(0, 0.08):
         records, background = records_and_background(table, stack, settings.background, settings.seed, settings.species)
     with stage(0.08, 1):
-        return model_placed(records, background, stack, settings, paths)
+        return fit_and_map(records, background, stack, settings, paths)
 
 
-def model_placed(
+def fit_and_map(
     records: Occurrences,
     background: Background,
     stack: RasterStack,
@@ -155,7 +156,7 @@ def model_placed(
         require_enough_records(records)
         table, samples = samples_of(records, background, stack)
         samples.require_enough()
-        samples = with_folds(without_giveaways(samples, procedure.selector.keep), settings.folds, seed)
+        samples = with_folds(without_leaking_predictors(samples, procedure.selector.keep), settings.folds, seed)
         samples = with_wider_area(samples, procedure.learner, stack, wider)
         window = _window(stack, samples, settings).overlap(within or stack.window)
     with stage(0.1, 0.75):
@@ -164,7 +165,7 @@ def model_placed(
         )
     described: dict[str, Any] = {
         "species": records.species,
-        "selection": fitted.selector.word,
+        "selection": fitted.selector.method_name,
         "folds": samples.fold_method,
     }
     described.update(background=background.description, seed=seed, sensitive=settings.sensitive)
@@ -214,7 +215,7 @@ def model_placed(
 def _window(stack: RasterStack, samples: Samples, settings: SpeciesSettings) -> Window:
     if settings.extent:
         return map_window(stack, settings.extent)
-    window = default_window(stack, StudyBox.around(np.asarray(samples.degrees)), settings.map_area)
+    window = default_window(stack, StudyBox.around(np.asarray(samples.lonlat)), settings.map_area)
     if window != stack.window:
         note("The map covers the study area and its surroundings. For more, set the area or the extent of the map.")
     check_size(window, "The map", "Set a smaller extent.")
@@ -227,10 +228,10 @@ def _areas(
     """Return the suitable area and the likely range, and write their maps."""
     rule, used = defaults.THRESHOLD_RULE, records.table.take(records.used)
     alternatives = [thresholds[rule] for thresholds in model.matched_thresholds]
-    cut = CutMap(RasterSource(str(paths.suitability)), model.thresholds[rule], True, alternatives)
+    cut = ThresholdedMap(RasterSource(str(paths.suitability)), model.thresholds[rule], True, alternatives)
     areas, scores = measure_map(cut, paths.binary), model.learner.suitability(samples.X)
     habitat = scores * (scores >= cut.threshold)
-    reached = Reached.fit(np.asarray(samples.degrees), samples.y == 1, habitat, grid.cell_km())
+    reached = ReachWeight.fit(np.asarray(samples.lonlat), samples.y == 1, habitat, grid.cell_km())
     trusted = model.scores["skill"] != NONE
     likely = range_map(cut, grid, window, reached, cell_numbers(used, grid), paths.range, trusted)
     note(

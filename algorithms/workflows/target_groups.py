@@ -5,10 +5,10 @@ from __future__ import annotations
 import numpy as np
 import pandas as pd
 
-from ..data.columns import as_text
-from ..data.grid import Grid
-from ..data.occurrences import cell_numbers, one_per_cell
-from ..data.table import Table
+from ..rasters.grid import Grid
+from ..records.occurrences import cell_numbers, one_per_cell
+from ..tables.columns import as_text
+from ..tables.table import Table
 from ..text import match_names
 
 # Fewer other species, or fewer of their cells, show those species' niches more than where people looked.

@@ -11,11 +11,6 @@ import numpy as np
 import pandas as pd
 
 from .. import defaults
-from ..data.folds import inner_folds, splits
-from ..data.reach import StudyBox, wider_cells
-from ..data.samples import Samples
-from ..data.stack import RasterStack
-from ..evaluation import metrics
 from ..evaluation.applicability import Applicability
 from ..evaluation.calibration import calibrate, gives_probability
 from ..evaluation.crossvalidation import (
@@ -34,7 +29,12 @@ from ..learners.model import Model
 from ..learners.pooling import pooled_values
 from ..learners.predictors import decode, encode
 from ..learners.training import Training, coarse_places, typical_values
-from ..monitor import note, stage
+from ..measures import metrics
+from ..rasters.map_area import StudyBox, wider_cells
+from ..rasters.stack import RasterStack
+from ..runtime.monitor import note, stage
+from ..samples.folds import inner_folds, splits
+from ..samples.samples import Samples
 from ..selection.base import KeepAll
 from ..text import listing
 from .modelling import Assessment
@@ -54,8 +54,8 @@ def with_wider_area(
     """
     if (
         not isinstance(learner, Ensemble)
-        or samples.degrees is None
-        or not StudyBox.around(samples.degrees).is_dwarfed_by(stack)
+        or samples.lonlat is None
+        or not StudyBox.around(samples.lonlat).is_dwarfed_by(stack)
     ):
         return samples
     note(
@@ -114,11 +114,11 @@ def as_model(
     described = {
         "presences": samples.presences,
         "rows": len(samples),
-        "zeros": samples.zeros,
+        "zeros": samples.absence_type,
         "mean_at_presences": float(learners[0].predict_encoded(values[:, present]).mean()),
     }
-    if samples.degrees is not None:
-        described.update(StudyBox.around(samples.degrees, _SENSITIVE_STEP * settings["sensitive"]).setting())
+    if samples.lonlat is not None:
+        described.update(StudyBox.around(samples.lonlat, _SENSITIVE_STEP * settings["sensitive"]).setting())
     by_fold, matched = thresholds[1 : len(learners)], thresholds[len(learners) :]
     return Model(
         learners[0], training, thresholds[0], scores, {**described, **settings}, learners[1:], by_fold, matched
@@ -153,8 +153,8 @@ def _summary(core: Learner, samples: Samples, values: np.ndarray, sensitive: boo
     predictors, present = core.predictors_, samples.y == 1
     applicability = Applicability.fit(core, samples)
     marginals = [np.round(pooled_values(row)) if p.levels else pooled_values(row) for p, row in zip(predictors, values)]
-    zeros = np.flatnonzero(~present & (samples.degrees is not None and not sensitive))
-    places = coarse_places(np.empty((0, 2)) if samples.degrees is None else samples.degrees[zeros], values[:, zeros])
+    zeros = np.flatnonzero(~present & (samples.lonlat is not None and not sensitive))
+    places = coarse_places(np.empty((0, 2)) if samples.lonlat is None else samples.lonlat[zeros], values[:, zeros])
     typical = typical_values(predictors, values[:, present])
     return Training(
         np.array(marginals),

@@ -8,17 +8,17 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ..data.samples import Samples
 from ..errors import InputError
-from ..evaluation.metrics import LABELS
 from ..evaluation.nesting import InnerFold, Nesting
 from ..evaluation.standings import score_choices
-from ..evaluation.subsets import Landscape, Split, aicc
 from ..evaluation.uncertainty import AucEstimate
 from ..learners.base import Learner
 from ..learners.maxent import MaxEnt, feature_classes
-from ..monitor import stage
-from ..tasks import run_tasks
+from ..measures.metrics import LABELS
+from ..measures.subsets import Landscape, Split, aicc
+from ..runtime.monitor import stage
+from ..runtime.tasks import run_tasks
+from ..samples.samples import Samples
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
-from redstart.algorithms.data.samples import Samples
+from redstart.algorithms.samples.samples import Samples
 from redstart.algorithms.selection.relief import relieff
 
 

@@ -50,11 +50,11 @@ class EvaluateModel(Algorithm):
     def execute(self, job: Job) -> dict[str, Any]:
         from functools import partial
 
-        from ...algorithms.data.folds import with_folds
-        from ...algorithms.data.samples import read_samples
         from ...algorithms.evaluation.crossvalidation import Procedure, cross_validate_and_fit
-        from ...algorithms.monitor import stage
         from ...algorithms.reports.documents import evaluation_report
+        from ...algorithms.runtime.monitor import stage
+        from ...algorithms.samples.folds import with_folds
+        from ...algorithms.samples.samples import read_samples
         from ...algorithms.workflows.modelling import assess
         from ...algorithms.workflows.selection_log import whole_selection
         from .. import readers
@@ -65,7 +65,7 @@ class EvaluateModel(Algorithm):
         samples = readers.samples(job, table)
         selector = readers.selector(job, word.replace("auto", "none"), samples.names)
         if word != "none":
-            read = partial(read_samples, table, job.text("RESPONSE"), zeros=samples.zeros)
+            read = partial(read_samples, table, job.text("RESPONSE"), absence_type=samples.absence_type)
             samples, selector = whole_selection(samples, selector, selection_log(), read, job.given("FIELDS"))
         samples = readers.with_wider(job, with_folds(samples, readers.folds(job), job.integer("SEED")))
         with stage(0, 0.8, "Cross-validating"):

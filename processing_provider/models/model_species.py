@@ -94,9 +94,9 @@ class ModelSpecies(Algorithm):
 
         from ...algorithms.learners.modelfile import save_model
         from ...algorithms.mapping import legends
-        from ...algorithms.monitor import stage
         from ...algorithms.reports.details import write_details
         from ...algorithms.reports.documents import species_report
+        from ...algorithms.runtime.monitor import stage
         from ...algorithms.workflows.species import MapPaths, model_species
         from .. import readers
         from ..rows import Rows

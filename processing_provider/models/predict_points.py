@@ -32,8 +32,8 @@ class PredictPoints(Algorithm):
     def execute(self, job: Job) -> dict[str, Any]:
         import pandas as pd
 
-        from ...algorithms.data.roles import Roles
         from ...algorithms.mapping.prediction import predict_points
+        from ...algorithms.records.roles import Roles
         from .. import readers
         from ..rows import Rows
 

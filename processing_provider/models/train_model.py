@@ -33,9 +33,9 @@ class TrainModel(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.data.missing_crs import region_setting
-        from ...algorithms.data.roles import Roles
         from ...algorithms.learners.modelfile import save_model
+        from ...algorithms.rasters.missing_crs import region_setting
+        from ...algorithms.records.roles import Roles
         from ...algorithms.workflows.reduction import on_original_predictors, transform_in
         from ...algorithms.workflows.training import train_model
         from .. import readers

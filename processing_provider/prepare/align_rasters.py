@@ -34,9 +34,9 @@ class AlignRasters(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.data.areas import Polygon
-        from ...algorithms.data.opening import open_bands
+        from ...algorithms.background.areas import Polygon
         from ...algorithms.mapping.aligning import write_layers
+        from ...algorithms.rasters.opening import open_bands
         from ...algorithms.workflows.sampling import report_gaps
         from .. import readers
 

@@ -31,7 +31,7 @@ class AssignFolds(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.data.roles import Roles
+        from ...algorithms.records.roles import Roles
         from ...algorithms.workflows.sampling import fold_column
         from .. import readers
         from ..rows import Rows

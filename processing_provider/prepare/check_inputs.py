@@ -50,7 +50,7 @@ class CheckInputs(Algorithm):
         import pandas as pd
 
         from ...algorithms.errors import InputError
-        from ...algorithms.monitor import note, warn
+        from ...algorithms.runtime.monitor import note, warn
         from ...algorithms.workflows.checking import Finding, check_inputs
         from .. import readers
         from ..rows import Rows

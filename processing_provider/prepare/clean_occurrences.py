@@ -69,8 +69,8 @@ class CleanOccurrences(Algorithm):
         import numpy as np
         import pandas as pd
 
-        from ...algorithms.data.cleaning import Rules
-        from ...algorithms.data.stack import RasterStack
+        from ...algorithms.rasters.stack import RasterStack
+        from ...algorithms.records.cleaning import Rules
         from ...algorithms.workflows.cleaning import clean_records
         from ..rows import Rows
 

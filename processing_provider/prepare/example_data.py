@@ -34,8 +34,8 @@ class ExampleData(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.data.example import DRIVERS, make_example, write_layer
-        from ...algorithms.monitor import advance
+        from ...algorithms.records.example import DRIVERS, make_example, write_layer
+        from ...algorithms.runtime.monitor import advance
         from ..rows import Rows
         from ..styles import suitability_style
 

@@ -37,8 +37,8 @@ class ImportOccurrences(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.data.importing import import_occurrences
-        from ...algorithms.monitor import stage
+        from ...algorithms.records.importing import import_occurrences
+        from ...algorithms.runtime.monitor import stage
 
         with stage(0, 0.5, "Reading"):
             table = import_occurrences(job.text("INPUT"), record_fields.chosen(job), job.crs("CRS"))

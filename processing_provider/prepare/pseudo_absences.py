@@ -46,7 +46,7 @@ class PseudoAbsences(Algorithm):
     def execute(self, job: Job) -> dict[str, Any]:
         import numpy as np
 
-        from ...algorithms.data.roles import Roles
+        from ...algorithms.records.roles import Roles
         from ...algorithms.workflows.sampling import labelled_points, records_and_background, with_coordinate_fields
         from .. import readers
         from ..rows import Rows
@@ -62,5 +62,8 @@ class PseudoAbsences(Algorithm):
         )
         points = with_coordinate_fields(labelled_points(records, background), records)
         picks = np.append(records.used, np.full(len(background.x), background.picks))
-        job.out.write("OUTPUT", Rows(points.frame, points, source, picks, Roles(zeros=background.zeros), replace=True))
+        job.out.write(
+            "OUTPUT",
+            Rows(points.frame, points, source, picks, Roles(absence_type=background.absence_type), replace=True),
+        )
         return {}

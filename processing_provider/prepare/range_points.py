@@ -46,7 +46,7 @@ class RangePoints(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.data.ranges import range_points
+        from ...algorithms.background.range_points import range_points
 
         shapes = job.all_polygons("RANGE")
         occupied, gaps = shapes.split_gaps(job.text("GAP_FIELD"))

@@ -31,8 +31,8 @@ class SampleRasters(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.data.roles import Roles
-        from ...algorithms.data.stack import RasterStack
+        from ...algorithms.rasters.stack import RasterStack
+        from ...algorithms.records.roles import Roles
         from ...algorithms.workflows.reduction import transform_source
         from ...algorithms.workflows.sampling import sample_rasters
         from ..rows import Rows

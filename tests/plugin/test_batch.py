@@ -21,9 +21,9 @@ from outcomes import readable_parts, refusal, snapshot
 from qgis.core import QgsProcessingException, QgsProject, QgsRasterLayer
 from support import ROOT, Feedback, cells, raster, rows_of, text_of
 
-from redstart.algorithms.data.decoded import decode
-from redstart.algorithms.data.grid import Window
-from redstart.algorithms.data.stack import RasterStack
+from redstart.algorithms.rasters.decoded import decode
+from redstart.algorithms.rasters.grid import Window
+from redstart.algorithms.rasters.stack import RasterStack
 from redstart.algorithms.text import file_stems
 from redstart.algorithms.workflows.batch_folder import FILES
 
@@ -278,7 +278,7 @@ def test_a_worker_of_another_version_or_none_is_refused(run, inputs, scheduler, 
     address = scheduler.scheduler.address
     wait_until(lambda: not scheduler.nthreads())
     with monkeypatch.context() as patch, pytest.raises(QgsProcessingException, match="has no worker"):
-        patch.setattr("redstart.algorithms.cluster._WORKER_SECONDS", 0.3)
+        patch.setattr("redstart.algorithms.runtime.cluster._WORKER_SECONDS", 0.3)
         run("modelmanyspecies", **inputs, SCHEDULER=address)
     (tmp_path / "redstart").mkdir()
     (tmp_path / "redstart" / "__init__.py").touch()
@@ -291,7 +291,7 @@ def test_a_worker_of_another_version_or_none_is_refused(run, inputs, scheduler, 
 
 def test_a_scheduler_that_does_not_answer_is_named(run, inputs, tmp_path, monkeypatch):
     pytest.importorskip("distributed")
-    monkeypatch.setattr("redstart.algorithms.cluster._ANSWER_SECONDS", 0.5)
+    monkeypatch.setattr("redstart.algorithms.runtime.cluster._ANSWER_SECONDS", 0.5)
     with (
         socket.create_server(("127.0.0.1", 0)) as silent,
         pytest.raises(QgsProcessingException, match="No Dask scheduler answers at that address"),
@@ -308,7 +308,7 @@ def test_a_scheduler_that_does_not_answer_is_named(run, inputs, tmp_path, monkey
 def test_without_a_scheduler_dask_is_not_needed_and_no_socket_is_bound(run, inputs, monkeypatch):
     for name in ("dask", "distributed"):
         monkeypatch.setitem(sys.modules, name, None)
-    monkeypatch.delitem(sys.modules, "redstart.algorithms.cluster", raising=False)
+    monkeypatch.delitem(sys.modules, "redstart.algorithms.runtime.cluster", raising=False)
     monkeypatch.setattr(socket.socket, "bind", lambda *_: pytest.fail("a socket was bound"))
     assert rows_of(run("modelmanyspecies", **inputs, SPECIES="Moss")["SUMMARY"])["status"].tolist() == ["modelled"]
     with pytest.raises(QgsProcessingException, match="needs the Python package “distributed”"):

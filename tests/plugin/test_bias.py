@@ -5,8 +5,8 @@ from qgis.core import QgsProcessingException
 from scipy.spatial.distance import pdist
 from support import cells, raster, rows_of, text_of
 
-from redstart.algorithms.data.geodesy import geocentric
-from redstart.algorithms.data.roles import Roles
+from redstart.algorithms.geodesy import geocentric
+from redstart.algorithms.records.roles import Roles
 
 
 def saved(path, x, y, **columns):
@@ -85,7 +85,7 @@ def test_real_absences_replace_the_background(run, example, small, tmp_path):
     )
     assert first["AUC"] == second["AUC"] > 0.8 and f"{(~found).sum():,} absences" in text_of(first["REPORT"])
     points = rows_of(run("pseudoabsences", **{**small, "OCCURRENCES": survey})["OUTPUT"])
-    assert len(points) == 1200 and Roles.of(points).zeros == "absences"
+    assert len(points) == 1200 and Roles.of(points).absence_type == "absences"
 
 
 def test_a_few_stray_absences_do_not(run, small, tmp_path):

@@ -9,7 +9,7 @@ from qgis.core import QgsProcessingException
 from scipy.stats import spearmanr
 from support import layer, points, raster, rows_of, virtual_samples
 
-from redstart.algorithms.monitor import Monitor, monitored, quietly
+from redstart.algorithms.runtime.monitor import Monitor, monitored, quietly
 from redstart.algorithms.selection.forward import ForwardSelector
 from redstart.algorithms.workflows.checking import check_inputs
 

@@ -10,13 +10,13 @@ from hypothesis import strategies as st
 from qgis.core import QgsProcessingException, QgsRasterLayer
 from support import Feedback, cells, raster
 
-from redstart.algorithms.data.bands import RasterSource
+from redstart.algorithms.derived import bioclim
+from redstart.algorithms.derived.climate import derive_climate, open_months
+from redstart.algorithms.derived.months import months_of
+from redstart.algorithms.derived.temperature_units import UNITS, temperature_unit
 from redstart.algorithms.errors import InputError
-from redstart.algorithms.predictors import bioclim
-from redstart.algorithms.predictors.climate import derive_climate, open_months
-from redstart.algorithms.predictors.months import months_of
-from redstart.algorithms.predictors.temperature_units import UNITS, temperature_unit
-from redstart.algorithms.tasks import workers
+from redstart.algorithms.rasters.sources import RasterSource
+from redstart.algorithms.runtime.tasks import workers
 
 MEAN = np.array([-7.8, -7.2, -2.4, 5.2, 11.7, 16.5, 20.5, 21.1, 15.6, 8.8, 2.0, -4.1])
 RAIN = np.array([10.0, 20, 30, 40, 50, 60, 70, 80, 90, 100, 110, 120])

@@ -45,7 +45,7 @@ def test_the_winner_feeds_trainmodel(run, table, tmp_path):
         {"trainmodel": ("MODEL", tmp_path / "m.redstart")},
     )
     result, model = run("comparefilters", **settings), load_model(tmp_path / "m.redstart")
-    assert model.learner.word == result["LEARNER"] == "maxent" and set(model.names) == set(
+    assert model.learner.method_name == result["LEARNER"] == "maxent" and set(model.names) == set(
         result["SELECTED"].split(";")
     )
     assert "Accuracy" not in text_of(result["REPORT"])

@@ -19,7 +19,7 @@ from qgis.core import (
 )
 from support import Feedback, cells, script_in, text_of
 
-from redstart.algorithms.monitor import warn
+from redstart.algorithms.runtime.monitor import warn
 from redstart.processing_provider import readers
 
 SECRET = "hunter"

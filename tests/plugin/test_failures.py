@@ -9,7 +9,7 @@ import pytest
 from qgis.core import QgsProcessingException
 from support import Feedback, layer, raster, rows_of
 
-from redstart.algorithms.data.stack import RasterStack
+from redstart.algorithms.rasters.stack import RasterStack
 
 
 @pytest.fixture

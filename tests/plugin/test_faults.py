@@ -20,8 +20,8 @@ from outcomes import contents, destinations, in_any_order, readable_parts, refus
 from qgis.core import QgsApplication, QgsProcessingAlgRunnerTask, QgsProcessingContext
 from support import Feedback, rows_of
 
-from redstart.algorithms.data.stack import RasterStack
-from redstart.algorithms.tasks import workers
+from redstart.algorithms.rasters.stack import RasterStack
+from redstart.algorithms.runtime.tasks import workers
 from redstart.processing_provider import settings
 from redstart.processing_provider.provider import ALGORITHMS
 

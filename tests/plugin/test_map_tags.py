@@ -10,11 +10,11 @@ from osgeo import gdal
 from outcomes import refusal
 from support import ROOT, Feedback, cells, rows_of
 
-from redstart.algorithms.data.sources import RasterSource
 from redstart.algorithms.defaults import MAXENT_SCALES
 from redstart.algorithms.learners.modelfile import load_model, save_model
 from redstart.algorithms.learners.scales import convert
 from redstart.algorithms.mapping.map_tag import model_identity, read_tag
+from redstart.algorithms.rasters.sources import RasterSource
 
 QUICK = {"SELECTION": "none", "RESAMPLES": 0, "FOLDS": 2, "COUNT": 500}
 

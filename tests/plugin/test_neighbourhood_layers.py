@@ -8,8 +8,8 @@ from qgis.core import QgsProcessingException
 from scipy import ndimage
 from support import Feedback, cells, raster, run_chain
 
-from redstart.algorithms.data.stack import RasterStack
-from redstart.algorithms.predictors.neighbourhood import patch_means
+from redstart.algorithms.derived.neighbourhood import patch_means
+from redstart.algorithms.rasters.stack import RasterStack
 
 
 @pytest.mark.parametrize("size", [4, 7])

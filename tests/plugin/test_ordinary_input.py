@@ -5,8 +5,8 @@ from qgis.core import QgsDistanceArea, QgsGeometry, QgsPointXY, QgsProcessingExc
 from scipy.spatial import cKDTree
 from support import Feedback, cells, layer, raster, rows_of, text_of
 
-from redstart.algorithms.data.geodesy import geocentric
-from redstart.algorithms.data.stack import RasterStack
+from redstart.algorithms.geodesy import geocentric
+from redstart.algorithms.rasters.stack import RasterStack
 
 
 def test_an_imported_geopackage_equals_a_scratch_layer_and_is_indexed(run, tmp_path):

@@ -15,8 +15,8 @@ from outcomes import refusal, snapshot
 from support import ROOT, Feedback, cells, rows_of
 
 from redstart.algorithms.errors import InputError
-from redstart.algorithms.outputs import Outputs
-from redstart.algorithms.scratch import PREFIX, scratch_folder, sweep
+from redstart.algorithms.runtime.outputs import Outputs
+from redstart.algorithms.runtime.scratch import PREFIX, scratch_folder, sweep
 from redstart.processing_provider.job import Job
 
 

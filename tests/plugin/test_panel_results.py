@@ -14,7 +14,7 @@ from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QApplication
 from support import cells, text_of
 
-from redstart.algorithms.monitor import checkpoint
+from redstart.algorithms.runtime.monitor import checkpoint
 from redstart.algorithms.workflows import species
 from redstart.processing_provider.styles import zoom_to
 from redstart.ui.canvas import to_layer

@@ -4,11 +4,11 @@ import pytest
 from qgis.core import QgsProcessingException
 from support import Feedback, layer, raster, rows_of, text_of
 
-from redstart.algorithms.data.stack import RasterStack
-from redstart.algorithms.data.table import Table
+from redstart.algorithms.rasters.stack import RasterStack
 from redstart.algorithms.recommendation.file import load_recommender
 from redstart.algorithms.recommendation.models import Settings
 from redstart.algorithms.recommendation.placing import Records
+from redstart.algorithms.tables.table import Table
 
 WEST, EAST, NORTH, RARE = "Bufo bufo", "Rana <b>dalmatina</b>", "Hyla arborea (L., 1758)", "Émys_rare"
 

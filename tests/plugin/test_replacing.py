@@ -18,8 +18,8 @@ from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QColor
 from support import Feedback, cells, raster, rows_of
 
-from redstart.algorithms import outputs
 from redstart.algorithms.errors import InputError
+from redstart.algorithms.runtime import outputs
 from redstart.processing_provider import loaded_layers
 
 

@@ -13,9 +13,9 @@ from qgis.core import (
 )
 from support import Feedback, cells, layer, raster, rows_of, run_chain, text_of, virtual_table
 
-from redstart.algorithms.data.roles import Roles
-from redstart.algorithms.data.stack import RasterStack
 from redstart.algorithms.learners.modelfile import load_model
+from redstart.algorithms.rasters.stack import RasterStack
+from redstart.algorithms.records.roles import Roles
 
 
 def test_a_modeller_chain_of_the_steps_equals_the_main_job(run, small, tmp_path):

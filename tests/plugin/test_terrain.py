@@ -12,13 +12,13 @@ from qgis.core import QgsProcessingException
 from scipy import ndimage
 from support import Feedback, cells, crs, raster
 
-from redstart.algorithms.data.bands import RasterSource
-from redstart.algorithms.data.geodesy import WGS84, transform
-from redstart.algorithms.data.grid import Grid
-from redstart.algorithms.predictors import TERRAIN_INDICES, layer_files
-from redstart.algorithms.predictors.drainage import drained_area, fill_depressions
-from redstart.algorithms.predictors.terrain import TerrainSettings, derive_terrain
-from redstart.algorithms.tasks import workers
+from redstart.algorithms.derived import TERRAIN_INDICES, layer_files
+from redstart.algorithms.derived.drainage import drained_area, fill_depressions
+from redstart.algorithms.derived.terrain import TerrainSettings, derive_terrain
+from redstart.algorithms.geodesy import WGS84, transform
+from redstart.algorithms.rasters.grid import Grid
+from redstart.algorithms.rasters.sources import RasterSource
+from redstart.algorithms.runtime.tasks import workers
 
 # Metres east and north of the middle of 41 × 41 cells of 10 m.
 X, Y = np.meshgrid(np.arange(-200.0, 201, 10), np.arange(200.0, -201, -10))

@@ -5,13 +5,13 @@ import pytest
 from osgeo import ogr, osr
 from support import crs, points, raster
 
-from redstart.algorithms.data import occurrences
-from redstart.algorithms.data.areas import Polygons
-from redstart.algorithms.data.background import BackgroundSettings
-from redstart.algorithms.data.geodesy import transform
-from redstart.algorithms.data.stack import RasterStack
+from redstart.algorithms.background.areas import Polygons
+from redstart.algorithms.background.points import BackgroundSettings
 from redstart.algorithms.errors import InputError
-from redstart.algorithms.tasks import workers
+from redstart.algorithms.geodesy import transform
+from redstart.algorithms.rasters.stack import RasterStack
+from redstart.algorithms.records import occurrences
+from redstart.algorithms.runtime.tasks import workers
 from redstart.algorithms.workflows.sampling import records_and_background
 
 

@@ -10,11 +10,11 @@ from sklearn.preprocessing import scale
 from support import ROOT
 
 from redstart.algorithms.errors import InputError
+from redstart.algorithms.learners import nlpca
+from redstart.algorithms.learners.components import fit_transform
 from redstart.algorithms.learners.modelfile import load_model
 from redstart.algorithms.learners.predictors import encoded
-from redstart.algorithms.predictors import nlpca
-from redstart.algorithms.predictors.components import fit_transform
-from redstart.algorithms.predictors.transform_file import load_transform, parse_transform, transform_text
+from redstart.algorithms.learners.transform_file import load_transform, parse_transform, transform_text
 
 
 def fit(method, rows, count=0):

@@ -7,21 +7,21 @@ from scipy import stats
 from sklearn.linear_model import LogisticRegression
 from support import virtual_samples
 
-from redstart.algorithms.data.opening import open_bands
-from redstart.algorithms.data.samples import read_samples
-from redstart.algorithms.data.table import Table
 from redstart.algorithms.errors import InputError
-from redstart.algorithms.evaluation.metrics import swets_grade
 from redstart.algorithms.evaluation.scott_knott import anova
-from redstart.algorithms.evaluation.subsets import aicc
 from redstart.algorithms.learners import make_learner
 from redstart.algorithms.learners.maxent import MaxEnt
 from redstart.algorithms.learners.predictors import encoded
+from redstart.algorithms.measures.metrics import swets_grade
+from redstart.algorithms.measures.subsets import aicc
+from redstart.algorithms.rasters.opening import open_bands
+from redstart.algorithms.samples.samples import read_samples
 from redstart.algorithms.selection import ELIMINATIONS, SELECTORS, make_selector
 from redstart.algorithms.selection.elimination import Eliminator
 from redstart.algorithms.selection.expert import read_priorities
 from redstart.algorithms.selection.stepwise import stepwise_removals
-from redstart.algorithms.workflows.companions import landscape_of, other_rows
+from redstart.algorithms.tables.table import Table
+from redstart.algorithms.workflows.auxiliary_data import landscape_of, other_rows
 from redstart.algorithms.workflows.elimination import trace_elimination
 
 SAMPLES = virtual_samples(0, 200, 800)

@@ -8,14 +8,15 @@ from scipy import stats
 from sklearn import metrics as reference
 from support import virtual_samples
 
-from redstart.algorithms.data.folds import FoldSettings, assign_folds
-from redstart.algorithms.evaluation import metrics
 from redstart.algorithms.evaluation.crossvalidation import Procedure, cross_validate
-from redstart.algorithms.evaluation.explanation import permutation_drops, response_curves
+from redstart.algorithms.evaluation.responses import response_curves
 from redstart.algorithms.evaluation.uncertainty import estimate_auc
 from redstart.algorithms.learners import make_learner
+from redstart.algorithms.measures import metrics
+from redstart.algorithms.measures.importance import permutation_drops
+from redstart.algorithms.runtime.tasks import workers
+from redstart.algorithms.samples.folds import FoldSettings, assign_folds
 from redstart.algorithms.selection import make_selector
-from redstart.algorithms.tasks import workers
 
 
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 9)), max_size=40), st.integers(0, 10))

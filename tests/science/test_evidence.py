@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 from scipy import ndimage
 
-from redstart.algorithms.data.folds import FoldSettings, assign_folds
-from redstart.algorithms.data.samples import Samples
 from redstart.algorithms.evaluation import evidence
 from redstart.algorithms.evaluation.evidence import weigh_evidence
 from redstart.algorithms.evaluation.position import TERM_PENALTY, position_auc
 from redstart.algorithms.evaluation.random_maps import RandomMaps
-from redstart.algorithms.tasks import workers
+from redstart.algorithms.runtime.tasks import workers
+from redstart.algorithms.samples.folds import FoldSettings, assign_folds
+from redstart.algorithms.samples.samples import Samples
 from redstart.algorithms.verdict import Verdict
 
 SIDE = 96
@@ -68,9 +68,9 @@ def test_random_maps_are_as_smooth_and_as_correlated_as_the_real_ones():
     layers = {"rough": field(random, 1), "smooth": field(random, 6), "cover": np.asarray(classes(random, 4)) == 0}
     layers["twin"] = layers["smooth"] + 0.5 * field(random, 2)
     samples = sampled(random, layers, np.zeros(SIDE**2), 500, 2500)
-    maps = RandomMaps.like(samples.X.astype(float), samples.plane, random)
+    maps = RandomMaps.like(samples.X.astype(float), samples.xy_km, random)
     stacks = np.concatenate([maps.draw(10, random) for _ in range(5)])
-    distance = np.linalg.norm(samples.plane[:800, None] - samples.plane, axis=2)
+    distance = np.linalg.norm(samples.xy_km[:800, None] - samples.xy_km, axis=2)
     for low, high in ((1, 2), (4, 6), (15, 20)):
         first, second = np.nonzero((distance >= low) & (distance < high))
         real, drawn = (((z[..., first] - z[..., second]) ** 2).mean(axis=-1) for z in (maps.real, stacks[:20]))
@@ -108,7 +108,7 @@ def test_tiny_tables_and_constant_predictors_get_an_answer(rows):
     samples = sampled(random, {"a": field(random, 3), "flat": np.ones(SIDE**2)}, np.zeros(SIDE**2)).take(rows)
     assert not weigh_evidence(samples, ["a", "flat"], 0).passed
     assert weigh_evidence(samples.keep(["flat"]), ["flat"], 0).p_value == 1
-    assert weigh_evidence(replace(samples, plane=None), ["a"], 0) is None
+    assert weigh_evidence(replace(samples, xy_km=None), ["a"], 0) is None
 
 
 @pytest.mark.parametrize(

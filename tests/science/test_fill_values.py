@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from osgeo import gdal
 from support import raster
 
-from redstart.algorithms.data.bands import Band, RasterSource
-from redstart.algorithms.data.grid import Window
-from redstart.algorithms.data.samples import predictor_column
-from redstart.algorithms.data.stack import RasterStack
+from redstart.algorithms.rasters.bands import Band
+from redstart.algorithms.rasters.grid import Window
+from redstart.algorithms.rasters.sources import RasterSource
+from redstart.algorithms.rasters.stack import RasterStack
+from redstart.algorithms.samples.samples import predictor_column
 
 RANDOM = np.random.default_rng(0)
 SHAPE = 60, 60

@@ -7,11 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import crs, needs_driver
 
-from redstart.algorithms.data.angles import degrees
-from redstart.algorithms.data.columns import as_numbers, is_bookkeeping
-from redstart.algorithms.data.importing import import_occurrences
-from redstart.algorithms.data.table import Fields
 from redstart.algorithms.errors import InputError
+from redstart.algorithms.records.importing import import_occurrences
+from redstart.algorithms.tables.angles import degrees
+from redstart.algorithms.tables.columns import as_numbers, is_bookkeeping
+from redstart.algorithms.tables.table import Fields
 
 
 def read(tmp_path, text, encoding="utf-8", **options):

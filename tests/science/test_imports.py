@@ -5,27 +5,21 @@ import ast
 import pytest
 from support import ROOT
 
-# A part may import those of its own level and of the levels before it.
-LEVELS = [
-    ["algorithms"],
-    ["data", "digest"],
-    ["learners", "predictors"],
-    ["evaluation", "selection"],
-    ["mapping", "recommendation"],
-    ["downloads", "workflows"],
-    ["reports"],
-    ["api", "processing_provider"],
-    ["ui"],
-    ["plugin", "__init__"],
+# A part may import only those before it, so there is no cycle between packages.
+PARTS = [
+    *["defaults", "redaction", "formulas", "errors", "text", "runtime", "verdict", "geodesy", "tables", "rasters"],
+    *["records", "background", "samples", "derived", "learners", "measures", "selection", "evaluation", "mapping"],
+    *["recommendation", "downloads", "workflows", "reports", "api", "processing_provider", "ui", "plugin"],
 ]
-LEVEL = {part: level for level, parts in enumerate(LEVELS) for part in parts}
 FILES = [path for name in ("algorithms", "processing_provider", "ui") for path in sorted((ROOT / name).rglob("*.py"))]
 # The panel holds no science, so it takes from it only words, colours, errors and progress.
-LIGHT = {"defaults", "errors", "monitor", "redaction", "text", "learners", "selection", "mapping.palette"}
+LIGHT = {"defaults", "errors", "runtime.monitor", "redaction", "text", "learners", "selection", "mapping.palette"}
 
 
 def level(parts):
-    return max((LEVEL[part] for part in parts[: 2 if parts[0] == "algorithms" else 1] if part in LEVEL), default=0)
+    """Return the place of a module's part. Only the packages' own `__init__` and `libraries` come before all."""
+    part = parts[1] if parts[0] == "algorithms" and len(parts) > 1 else parts[0]
+    return -1 if part in ("__init__", "__version__", "libraries") else PARTS.index(part)
 
 
 def imports(path):

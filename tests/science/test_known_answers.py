@@ -7,13 +7,13 @@ import pandas as pd
 import pytest
 from scipy.stats import chi2
 
-from redstart.algorithms.data.samples import Samples
 from redstart.algorithms.evaluation.scott_knott import scott_knott
-from redstart.algorithms.evaluation.subsets import Landscape, aicc
 from redstart.algorithms.learners.glm import Glm
 from redstart.algorithms.learners.maxent import MaxEnt
+from redstart.algorithms.measures.correlation import correlation_matrix
+from redstart.algorithms.measures.subsets import Landscape, aicc
+from redstart.algorithms.samples.samples import Samples
 from redstart.algorithms.selection import removals
-from redstart.algorithms.selection.correlation import measured
 from redstart.algorithms.selection.elimination import Eliminator
 
 
@@ -93,7 +93,7 @@ def test_sdmtunes_rules_measure_spearmans_correlation():
     """The ranks differ by 1, 1, 1, 1 and 0, so rho is 1 − 6 × 4 / (5 × 24)."""
     samples = samples_of([1, 1, 0, 0, 0], a=[1.0, 2, 3, 4, 5], b=[2.0, 1, 4, 3, 500])
     assert Eliminator("varsel").begin(samples).matrix.loc["a", "b"] == pytest.approx(0.8)
-    assert measured(samples, None, "pearson").loc["a", "b"] == pytest.approx(0.71, abs=0.01)
+    assert correlation_matrix(samples, None, "pearson").loc["a", "b"] == pytest.approx(0.71, abs=0.01)
 
 
 def test_aicc_of_a_model_with_one_coefficient():

@@ -15,13 +15,13 @@ from sklearn.tree import DecisionTreeClassifier
 from support import ROOT, virtual_samples
 
 from redstart.algorithms.errors import InputError
-from redstart.algorithms.evaluation.metrics import auc
 from redstart.algorithms.learners import LEARNERS, make_learner, trees
 from redstart.algorithms.learners.boosting import boost
 from redstart.algorithms.learners.modelfile import load_model, save_model
 from redstart.algorithms.learners.plain import plain_learner
 from redstart.algorithms.learners.svm import kernel_sum
 from redstart.algorithms.mapping.prediction import predict_points
+from redstart.algorithms.measures.metrics import auc
 from redstart.algorithms.selection import make_selector
 from redstart.algorithms.workflows.training import train_model
 

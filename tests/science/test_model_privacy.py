@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from support import ROOT, virtual_samples
 
 from redstart.algorithms import defaults
-from redstart.algorithms.evaluation.shapley import explain_rows
 from redstart.algorithms.evaluation.thresholds import threshold_of
 from redstart.algorithms.learners import LEARNERS, make_learner
 from redstart.algorithms.learners.modelfile import load_model, save_model
@@ -21,6 +20,7 @@ from redstart.algorithms.learners.predictors import Predictor, encode
 from redstart.algorithms.learners.reduced import Reduced
 from redstart.algorithms.mapping.extras import extras_for
 from redstart.algorithms.mapping.novelty import Similarity
+from redstart.algorithms.measures.shapley import explain_rows
 from redstart.algorithms.workflows.training import train_model
 
 SAMPLES = virtual_samples()
@@ -47,7 +47,7 @@ def test_no_array_holds_a_rows_value_or_position(word, tmp_path):
     ends = [end for part in (model.core, *model.fold_models) for p in part.predictors_ for end in (p.low, p.high)]
     inner = [row[~np.isin(row, ends)] for row in values]
     scaled = [(own - row.mean()) / row.std() for own, row in zip(inner, values)]
-    secrets = np.round(np.concatenate([*inner, *scaled, samples.degrees.ravel()]), 11)
+    secrets = np.round(np.concatenate([*inner, *scaled, samples.lonlat.ravel()]), 11)
     for name, array in stored_arrays(tmp_path / "model").items():
         assert not np.isin(np.round(array, 11), secrets).any(), name
 

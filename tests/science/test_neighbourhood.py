@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import raster
 
-from redstart.algorithms.data.stack import RasterStack
-from redstart.algorithms.predictors.neighbourhood import Patches, patch_means
+from redstart.algorithms.derived.neighbourhood import Patches, patch_means
+from redstart.algorithms.rasters.stack import RasterStack
 
 
 def by_loop(values, size, summary):

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from support import virtual_samples
 
-from redstart.algorithms.data.folds import FoldSettings
 from redstart.algorithms.evaluation import nesting
 from redstart.algorithms.evaluation.crossvalidation import Procedure, cross_validate
 from redstart.algorithms.evaluation.variants import Grid
 from redstart.algorithms.learners.maxent import MaxEnt
+from redstart.algorithms.samples.folds import FoldSettings
 from redstart.algorithms.selection.base import KeepAll
 from redstart.algorithms.selection.elimination import Eliminator
 from redstart.algorithms.workflows.comparison import compare_filters

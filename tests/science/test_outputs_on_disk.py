@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 from osgeo import gdal, ogr
 
-from redstart.algorithms import outputs
-from redstart.algorithms.data.database import Database
-from redstart.algorithms.data.geodesy import WGS84
-from redstart.algorithms.data.geopackage import write_points
-from redstart.algorithms.data.table import Table
 from redstart.algorithms.errors import InputError
-from redstart.algorithms.outputs import Outputs, Viewer
+from redstart.algorithms.geodesy import WGS84
+from redstart.algorithms.runtime import outputs
+from redstart.algorithms.runtime.outputs import Outputs, Viewer
+from redstart.algorithms.tables.database import Database
+from redstart.algorithms.tables.geopackage import write_points
+from redstart.algorithms.tables.table import Table
 
 
 def write_map(path, width):

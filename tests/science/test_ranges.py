@@ -11,14 +11,11 @@ from scipy import stats
 from scipy.special import expit
 from support import raster, virtual_samples
 
-from redstart.algorithms.data.geodesy import geocentric
-from redstart.algorithms.data.reach import StudyBox, default_window, describe_window
-from redstart.algorithms.data.stack import RasterStack
 from redstart.algorithms.errors import InputError
-from redstart.algorithms.evaluation import metrics
 from redstart.algorithms.evaluation.calibration import by_tenths, calibrate
 from redstart.algorithms.evaluation.crossvalidation import fit_learner
-from redstart.algorithms.evaluation.explanation import Curve
+from redstart.algorithms.evaluation.responses import Curve
+from redstart.algorithms.geodesy import geocentric
 from redstart.algorithms.learners import make_learner
 from redstart.algorithms.learners.bounds import limiting_predictors
 from redstart.algorithms.learners.modelfile import load_model, save_model
@@ -26,7 +23,10 @@ from redstart.algorithms.learners.predictors import Predictor
 from redstart.algorithms.learners.scales import without_clamping
 from redstart.algorithms.mapping.intervals import interval
 from redstart.algorithms.mapping.marks import has_mark, marked
-from redstart.algorithms.mapping.occupancy import Reached
+from redstart.algorithms.mapping.occupancy import ReachWeight
+from redstart.algorithms.measures import metrics
+from redstart.algorithms.rasters.map_area import StudyBox, default_window, describe_window
+from redstart.algorithms.rasters.stack import RasterStack
 from redstart.algorithms.workflows.training import train_model
 
 SAMPLES = virtual_samples().keep(["a", "b"])
@@ -97,9 +97,11 @@ def test_land_is_reached_near_records_and_not_where_a_search_found_none():
     random = np.random.default_rng(0)
     records, zeros = random.uniform(0, 2, (100, 2)), random.uniform([0, 0], [8, 2], (2000, 2))
     places, present = geocentric(np.array([1.0, 2.9, 7, 60]), np.ones(4)), np.arange(2100) < 100
-    everywhere = Reached.fit(np.vstack([records, zeros]), present, np.ones(2100), 5)(places)
+    everywhere = ReachWeight.fit(np.vstack([records, zeros]), present, np.ones(2100), 5)(places)
     assert everywhere[0] == 1 and everywhere[1] < 0.2 and (everywhere[2:] == 0).all()
-    unsearched = Reached.fit(np.vstack([records, zeros]), present, np.append(np.ones(100), zeros[:, 0] < 2) * 1.0, 5)
+    unsearched = ReachWeight.fit(
+        np.vstack([records, zeros]), present, np.append(np.ones(100), zeros[:, 0] < 2) * 1.0, 5
+    )
     assert unsearched(places)[1] > everywhere[1]
 
 
@@ -133,7 +135,7 @@ def test_calibration_recovers_the_true_probability_of_a_rare_species():
 
 @pytest.mark.parametrize(("word", "is_probability"), [("ensemble", True), ("glm", True), ("maxent", False)])
 def test_with_absences_the_mean_prediction_is_the_share_of_presences(word, is_probability):
-    model = train_model(replace(SAMPLES, zeros="absences"), make_learner(word, trees=10), 0)
+    model = train_model(replace(SAMPLES, absence_type="absences"), make_learner(word, trees=10), 0)
     mean = model.learner.suitability(virtual_samples(1).X).mean()
     assert model.gives_probability == is_probability == (abs(mean - SAMPLES.y.mean()) < 0.03)
 

@@ -11,9 +11,9 @@ from sklearn.feature_selection import f_classif, mutual_info_classif
 from support import virtual_samples
 
 from redstart.algorithms.errors import InputError
-from redstart.algorithms.evaluation import voting
 from redstart.algorithms.evaluation.scott_knott import scott_knott
-from redstart.algorithms.evaluation.shapley import shap_values
+from redstart.algorithms.measures import voting
+from redstart.algorithms.measures.shapley import shap_values
 from redstart.algorithms.selection import RANKERS, filters, make_selector, relief
 from redstart.algorithms.selection.neighbours import neighbour_search
 from redstart.algorithms.selection.ranking import RankSelector, top_count

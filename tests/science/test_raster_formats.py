@@ -5,10 +5,10 @@ import pytest
 from scipy.io import netcdf_file
 from support import crs, needs_driver, raster
 
-from redstart.algorithms.data.bands import RasterSource
-from redstart.algorithms.data.opening import open_bands
-from redstart.algorithms.data.scenarios import sort_scenarios
-from redstart.algorithms.data.stack import RasterStack
+from redstart.algorithms.rasters.opening import open_bands
+from redstart.algorithms.rasters.scenarios import sort_scenarios
+from redstart.algorithms.rasters.sources import RasterSource
+from redstart.algorithms.rasters.stack import RasterStack
 
 EVEN = np.arange(10.05, 14, 0.1)
 MERCATOR = np.degrees(np.arctan(np.sinh(np.arange(0.5, 1.4, 0.003))))

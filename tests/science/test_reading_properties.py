@@ -6,10 +6,10 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from redstart.algorithms.data.columns import as_numbers
-from redstart.algorithms.data.importing import import_occurrences
 from redstart.algorithms.errors import InputError
-from redstart.algorithms.monitor import Monitor, monitored
+from redstart.algorithms.records.importing import import_occurrences
+from redstart.algorithms.runtime.monitor import Monitor, monitored
+from redstart.algorithms.tables.columns import as_numbers
 
 
 def spellings(seconds, letters):

@@ -13,8 +13,8 @@ from sklearn.metrics import top_k_accuracy_score
 from sklearn.tree import DecisionTreeClassifier
 from support import ROOT
 
-from redstart.algorithms.data.geodesy import geocentric
 from redstart.algorithms.errors import InputError
+from redstart.algorithms.geodesy import geocentric
 from redstart.algorithms.learners.archive import read_archive, write_archive
 from redstart.algorithms.recommendation import INPUTS, MODELS, forest, network
 from redstart.algorithms.recommendation.community import Community, Sites
@@ -25,7 +25,7 @@ from redstart.algorithms.recommendation.file import load_recommender, save_recom
 from redstart.algorithms.recommendation.models import Settings, train
 from redstart.algorithms.recommendation.recommender import best_first
 from redstart.algorithms.recommendation.scoring import ranks_in, spatial_blocks, tuned
-from redstart.algorithms.tasks import workers
+from redstart.algorithms.runtime.tasks import workers
 
 SAVED = ROOT / "tests" / "models" / "recommender1"
 NAMES = ["heat", "noise", "soil"]

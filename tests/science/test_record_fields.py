@@ -8,13 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from redstart.algorithms.data.columns import coordinate_columns
-from redstart.algorithms.data.dates import record_years, years_in
-from redstart.algorithms.data.fields import identified
-from redstart.algorithms.data.importing import import_occurrences
-from redstart.algorithms.data.reading import read_table
-from redstart.algorithms.data.table import Fields
 from redstart.algorithms.errors import InputError
+from redstart.algorithms.records.fields import identify_fields
+from redstart.algorithms.records.importing import import_occurrences
+from redstart.algorithms.tables.columns import coordinate_columns
+from redstart.algorithms.tables.dates import record_years, years_in
+from redstart.algorithms.tables.reading import read_table
+from redstart.algorithms.tables.table import Fields
 
 ROWS = 24
 TWO_SPECIES = ["Aus bus", "Cus dus"]
@@ -63,7 +63,9 @@ def text(tmp_path, *lines):
     ],
 )
 def test_a_surveys_result(file, header, cells, expected):
-    table = identified(read_table(file({header: cells, "observer": ["Ann Lee", "Bo Silva"], "verified": [0, 0, 1]})))
+    table = identify_fields(
+        read_table(file({header: cells, "observer": ["Ann Lee", "Bo Silva"], "verified": [0, 0, 1]}))
+    )
     np.testing.assert_array_equal(table.presence, np.resize(expected, ROWS))
     assert table.fields.species == ""
 
@@ -101,7 +103,7 @@ def test_a_surveys_result(file, header, cells, expected):
     ],
 )
 def test_other_columns_make_no_absences_and_no_species(file, columns):
-    table = identified(read_table(file(columns)))
+    table = identify_fields(read_table(file(columns)))
     assert (table.presence == 1).all() and table.fields.species == ("species" if "species" in columns else "")
 
 
@@ -118,20 +120,20 @@ def test_other_columns_make_no_absences_and_no_species(file, columns):
 )
 def test_an_unclear_column_is_settled_by_the_user(file, columns):
     with pytest.raises(InputError, match="unclear.*PRESENCE_FIELD"):
-        identified(read_table(file(columns)))
-    assert identified(read_table(file(columns), Fields(presence="angaus"))).absent.sum() == ROWS / 2
-    assert not identified(read_table(file(columns), Fields(presence="none"))).absent.any()
+        identify_fields(read_table(file(columns)))
+    assert identify_fields(read_table(file(columns), Fields(presence="angaus"))).absent.sum() == ROWS / 2
+    assert not identify_fields(read_table(file(columns), Fields(presence="none"))).absent.any()
     assert len(import_occurrences(file(columns))) == ROWS
-    assert identified(import_occurrences(file(columns), Fields(presence="Angaus"))).absent.sum() == ROWS / 2
+    assert identify_fields(import_occurrences(file(columns), Fields(presence="Angaus"))).absent.sum() == ROWS / 2
 
 
 def test_a_result_that_cannot_be_read_is_named(file):
     with pytest.raises(InputError, match="“occ”.*“tracks”.*PRESENCE_FIELD"):
-        identified(read_table(file({"occ": [1, 0, "tracks"]})))
+        identify_fields(read_table(file({"occ": [1, 0, "tracks"]})))
 
 
 def test_a_species_can_have_a_column_of_its_own(file):
-    table = identified(read_table(file({"GuloGulo": [1, 0, 0], "PantheraOnca": [1, 0]})), "Gulo gulo")
+    table = identify_fields(read_table(file({"GuloGulo": [1, 0, 0], "PantheraOnca": [1, 0]})), "Gulo gulo")
     assert (table.fields.presence, table.absent.sum()) == ("GuloGulo", 16)
 
 
@@ -145,12 +147,15 @@ def test_a_species_can_have_a_column_of_its_own(file):
     ],
 )
 def test_the_species_column(file, header, names):
-    assert identified(read_table(file({"observer": ["Ann Lee", "Bo"], header: names}))).fields.species == header
+    assert identify_fields(read_table(file({"observer": ["Ann Lee", "Bo"], header: names}))).fields.species == header
 
 
 def test_the_wanted_species_shows_its_column(file):
     path = file({"scientific_name": TWO_SPECIES, "kind": ["Fox", "Owl"]})
-    assert [identified(read_table(path), name).fields.species for name in ("", "owl")] == ["scientific_name", "kind"]
+    assert [identify_fields(read_table(path), name).fields.species for name in ("", "owl")] == [
+        "scientific_name",
+        "kind",
+    ]
 
 
 def test_import_keeps_a_surveys_absences_and_no_stray_ones(file, log):
@@ -260,9 +265,9 @@ def test_the_date_column():
 
 def test_real_surveys_and_downloads(data):
     for path in (data / "files/gbif_bicknells_thrush.csv", data / "maxent/samples_swd.csv"):
-        table = identified(read_table(path))
+        table = identify_fields(read_table(path))
         assert (table.presence == 1).all() and table.fields.species == "species"
-    table = identified(read_table(data / "nceas/SWItrain_po.csv"))
+    table = identify_fields(read_table(data / "nceas/SWItrain_po.csv"))
     assert table.fields == Fields("x", "y", "occ", "spid")
     with pytest.raises(InputError, match="unclear whether one of “awt01”"):
-        identified(read_table(data / "nceas/AWTtest_pa_bird.csv"))
+        identify_fields(read_table(data / "nceas/AWTtest_pa_bird.csv"))

@@ -9,10 +9,10 @@ from scipy import ndimage
 from scipy.spatial import cKDTree
 from support import points, virtual_samples, virtual_table
 
-from redstart.algorithms.data.blocks import block_size
-from redstart.algorithms.data.folds import FoldSettings, assign_folds, with_folds
-from redstart.algorithms.data.samples import read_samples
 from redstart.algorithms.errors import InputError
+from redstart.algorithms.samples.blocks import block_size
+from redstart.algorithms.samples.folds import FoldSettings, assign_folds, with_folds
+from redstart.algorithms.samples.samples import read_samples
 
 
 def with_columns(table, **columns):
@@ -70,7 +70,7 @@ def test_codes_are_not_taken_for_numbers_silently(log):
 
 def test_neighbours_share_a_fold_and_presences_are_shared_out():
     samples = assign_folds(virtual_samples(), FoldSettings(block_km=150), 0)
-    neighbours = cKDTree(samples.plane).query(samples.plane, 2)[1][:, 1]
+    neighbours = cKDTree(samples.xy_km).query(samples.xy_km, 2)[1][:, 1]
     assert (samples.fold == samples.fold[neighbours]).mean() > 0.85
     assert np.bincount(samples.fold[samples.y == 1])[1:].min() >= 20
 

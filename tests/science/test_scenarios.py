@@ -8,10 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import raster
 
-from redstart.algorithms.data.meanings import variable_of
-from redstart.algorithms.data.opening import open_bands
-from redstart.algorithms.data.scenarios import present_scenario, sort_scenarios
 from redstart.algorithms.errors import InputError
+from redstart.algorithms.rasters.opening import open_bands
+from redstart.algorithms.rasters.scenarios import present_scenario, sort_scenarios
+from redstart.algorithms.rasters.variable_names import variable_of
 
 
 @pytest.fixture

@@ -6,14 +6,14 @@ import pytest
 from sklearn.linear_model import LinearRegression
 from support import virtual_samples
 
-from redstart.algorithms.data.folds import FoldSettings, assign_folds
-from redstart.algorithms.data.stack import RasterStack
 from redstart.algorithms.evaluation.crossvalidation import Procedure, refit_in_folds
-from redstart.algorithms.evaluation.explanation import held_out_importance
 from redstart.algorithms.evaluation.stability import stability_index
 from redstart.algorithms.learners import make_learner
+from redstart.algorithms.measures.correlation import correlated_pairs, correlations, inflation_factors
+from redstart.algorithms.measures.importance import held_out_importance
+from redstart.algorithms.rasters.stack import RasterStack
+from redstart.algorithms.samples.folds import FoldSettings, assign_folds
 from redstart.algorithms.selection import make_selector
-from redstart.algorithms.selection.correlation import correlations, inflation_factors, pairs
 from redstart.algorithms.workflows.modelling import select_and_score
 
 SAMPLES = virtual_samples(0, 300, 1500)
@@ -33,7 +33,7 @@ def test_correlations_equal_sdmtune(data):
     stack = RasterStack.open((data / "americas").glob("*.tif"))
     cells = pd.DataFrame(stack.read_tile(stack.window)[1].T, columns=stack.names).drop(columns="biome")
     expected = [0.9514, 0.9448, -0.8734, 0.8460, 0.7471, 0.7287, -0.7119, -0.7028, 0.7024]
-    np.testing.assert_allclose(pairs(correlations(cells), 0.7)["r"], expected, atol=1e-4)
+    np.testing.assert_allclose(correlated_pairs(correlations(cells), 0.7)["r"], expected, atol=1e-4)
 
 
 def test_vif_equals_its_definition():

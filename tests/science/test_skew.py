@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 from support import virtual_samples
 
 from redstart.algorithms.evaluation.crossvalidation import Procedure
-from redstart.algorithms.evaluation.explanation import response_curves
-from redstart.algorithms.evaluation.metrics import auc
+from redstart.algorithms.evaluation.responses import response_curves
 from redstart.algorithms.learners import make_learner
 from redstart.algorithms.learners.normal_scores import NormalScores
 from redstart.algorithms.learners.predictors import Predictor
+from redstart.algorithms.measures.metrics import auc
 from redstart.algorithms.selection import make_selector
 
 TRAIN, TEST = (virtual_samples(seed, 150, 1500).keep(["a", "b", "c"]) for seed in (0, 1))

@@ -5,11 +5,12 @@ from hypothesis import strategies as st
 from osgeo import gdal
 from support import crs, needs_driver, raster
 
-from redstart.algorithms.data.bands import Band, RasterSource
-from redstart.algorithms.data.geodesy import transform
-from redstart.algorithms.data.grid import Window
-from redstart.algorithms.data.stack import RasterStack
 from redstart.algorithms.errors import InputError
+from redstart.algorithms.geodesy import transform
+from redstart.algorithms.rasters.bands import Band
+from redstart.algorithms.rasters.grid import Window
+from redstart.algorithms.rasters.sources import RasterSource
+from redstart.algorithms.rasters.stack import RasterStack
 
 COUNTING = np.arange(100.0).reshape(10, 10)
 

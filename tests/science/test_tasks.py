@@ -4,9 +4,9 @@ import pytest
 from threadpoolctl import threadpool_info
 
 from redstart.algorithms.errors import InputError
-from redstart.algorithms.monitor import checkpoint
-from redstart.algorithms.outputs import Outputs
-from redstart.algorithms.tasks import run_tasks, serial_blas, workers
+from redstart.algorithms.runtime.monitor import checkpoint
+from redstart.algorithms.runtime.outputs import Outputs
+from redstart.algorithms.runtime.tasks import run_tasks, serial_blas, workers
 
 
 def test_results_come_in_order_and_inner_tasks_stay_on_their_thread():

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from redstart.algorithms.derived.temperature_units import UNITS, temperature_unit
 from redstart.algorithms.errors import InputError
-from redstart.algorithms.predictors.temperature_units import UNITS, temperature_unit
 
 # The annual mean, half the annual range, and the daily range, in °C.
 CLIMATES = {

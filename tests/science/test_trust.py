@@ -10,11 +10,7 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist, pdist
 from support import crs, virtual_samples
 
-from redstart.algorithms.data.folds import FoldSettings, with_folds
-from redstart.algorithms.data.grid import Grid
 from redstart.algorithms.evaluation.applicability import Applicability
-from redstart.algorithms.evaluation.explanation import correlated_groups, group_drops, permutation_drops
-from redstart.algorithms.evaluation.shapley import explain_rows
 from redstart.algorithms.evaluation.thresholds import threshold_of
 from redstart.algorithms.learners import make_learner
 from redstart.algorithms.learners.boosting import LightGbm, boost
@@ -22,6 +18,10 @@ from redstart.algorithms.learners.predictors import Predictor
 from redstart.algorithms.mapping.extras import limiting_factor
 from redstart.algorithms.mapping.measuring import Measure, centre
 from redstart.algorithms.mapping.novelty import Similarity
+from redstart.algorithms.measures.importance import correlated_groups, group_drops, permutation_drops
+from redstart.algorithms.measures.shapley import explain_rows
+from redstart.algorithms.rasters.grid import Grid
+from redstart.algorithms.samples.folds import FoldSettings, with_folds
 from redstart.algorithms.workflows.training import train_model
 
 SAMPLES = virtual_samples()

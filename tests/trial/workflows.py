@@ -55,7 +55,7 @@ def filter_study(records, layers, folder):
     alone = step("comparefilters", SAMPLES=samples(records, layers, METHOD="nearby"), **_GRID)
     model = saved(result["train:Model"])
     assert result["compare:AUC"] == alone["AUC"] > 0.6
-    assert set(model.names) == set(alone["SELECTED"].split(";")) and model.learner.word == alone["LEARNER"]
+    assert set(model.names) == set(alone["SELECTED"].split(";")) and model.learner.method_name == alone["LEARNER"]
     assert gdal.Open(result["map:Suitability"]).ReadAsArray().max() > 0.5
 
 

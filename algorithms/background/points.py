@@ -1,0 +1,229 @@
+"""Background points and pseudo-absences. Chance follows true area, and none lands on nodata."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import defaults
+from ..errors import InputError
+from ..geodesy import WGS84, chord, destination, geocentric, transform
+from ..rasters.grid import Window
+from ..rasters.sources import RasterSource
+from ..rasters.stack import RasterStack, check_size
+from ..records.occurrences import (
+    ABSENT,
+    OFF_AREA,
+    USED_AS_ABSENCE,
+    Occurrences,
+    cell_numbers,
+    one_per_cell,
+    sample_points,
+)
+from ..records.presence import find_result
+from ..records.roles import Roles
+from ..runtime.monitor import checkpoint, note, warn
+from ..tables.table import Table
+from ..text import count, listing
+from .areas import Area, Buffer, Polygon, Polygons, Ring, WholeExtent
+from .bias import biased_cells, thin
+from .dissimilar import Dissimilar
+from .random_cells import draw_cells
+
+
+@dataclass(frozen=True)
+class BackgroundSettings:
+    """`km` of 0 is the method's default. The method sets the area, and a target group or a bias raster sets
+    where in it points fall. "auto" is real absences if there are any, else the polygons, else a buffer."""
+
+    method: str = "auto"
+    points: int = defaults.BACKGROUND_POINTS
+    km: float = 0
+    polygons: Polygons | None = None
+    target_group: Table | None = None
+    bias: RasterSource | None = None
+    absences: Table | None = None
+    thinning_km: float = 0
+    inner_km: float = 0
+    clean: bool = True
+
+
+@dataclass(frozen=True)
+class Background:
+    """Points in the records' CRS; `values` is predictors × points. `picks` are their rows among the records, or -1."""
+
+    x: np.ndarray
+    y: np.ndarray
+    values: np.ndarray
+    window: Window
+    description: str
+    absence_type: str = "background"
+    picks: np.ndarray | int = -1
+
+
+def draw_background(
+    records: Occurrences, stack: RasterStack, settings: BackgroundSettings, seed: int
+) -> tuple[Occurrences, Background]:
+    """The background, and the records less those outside a polygon, which would inflate every score."""
+    table, grid = records.table, stack.grid
+    method = _method(records, settings)
+    area: Area = WholeExtent(stack.window)
+    if settings.polygons:
+        area = Polygon(grid, settings.polygons)
+        records = records.without(~area.contains(*grid.cells(table.x, table.y, table.crs)), OFF_AREA)
+        if len(records.used) == 0:
+            raise InputError("No record lies in the study area. Check the polygon layer and its CRS.")
+    if method == "absences":
+        records, background = _absences(records, stack, area, settings.absences)
+    if settings.thinning_km:
+        records = thin(records, settings.thinning_km, seed)
+    x, y = table.x[records.used], table.y[records.used]
+    if method == "absences":
+        return records, background
+    if method == "nearby":
+        return records, _nearby(stack, x, y, table.crs, settings.km or defaults.NEARBY_KM, seed)
+    if method in ("buffer", "ring", "dissimilar") and not settings.polygons:
+        area = buffer = Buffer(grid, x, y, table.crs, settings.km)
+        if settings.inner_km >= buffer.km:
+            raise InputError(f"The ring's inner distance must be under its outer one, {buffer.km:g} km. Change either.")
+    if method == "ring":
+        area = Ring(area, grid, x, y, table.crs, settings.inner_km)
+    if method == "dissimilar":
+        area = Dissimilar(area, stack, records.values[:, records.used])
+    if method in ("ring", "dissimilar"):
+        warn("These pseudo-absences avoid the places that are hard to tell from presences, so every score is too high.")
+    if settings.target_group is not None:
+        return records, _target_group(records, stack, area, settings.target_group, settings.points, seed)
+    window, description = area.window.overlap(stack.window), area.description
+    check_size(window, "The background area", "Use a smaller area or coarser rasters.")
+    if settings.bias is None:
+        rows, columns, values = draw_cells(stack, area, window, settings.points, seed)
+    else:
+        rows, columns, values = biased_cells(stack, area, window, settings.bias, settings.points, seed)
+        description += ", weighted by sampling effort"
+    if len(rows) == 0:
+        raise InputError(f"No cell with data has its centre in {area.description}. Use a larger area.")
+    note(
+        f"Drew {count(len(rows), 'background point')} from {description}."
+        + (" It has no room for more." if len(rows) < settings.points else "")
+    )
+    x, y = grid.points(rows, columns, table)
+    return records, Background(x, y, values, window, description)
+
+
+def _method(records: Occurrences, settings: BackgroundSettings) -> str:
+    sources = {"a target group": settings.target_group, "a bias raster": settings.bias, "absences": settings.absences}
+    given, method = [name for name, source in sources.items() if source is not None], settings.method
+    if method == "auto":
+        # A download's few stray absences are no survey.
+        enough = max(defaults.MIN_ABSENCES, len(records.used) * defaults.SURVEY_ABSENCE_SHARE)
+        surveyed = (records.fate == ABSENT).sum() >= enough and not records.table.stray_absences
+        method = "ring" if settings.inner_km else "polygon" if settings.polygons else "buffer"
+        method = "absences" if given == ["absences"] or (surveyed and not given) else method
+    if len(given) > 1:
+        raise InputError(f"The zeros can come from only one of {listing(given)}. Clear the others.")
+    if given and (method == "nearby" or (method == "absences") != (given == ["absences"])):
+        raise InputError(
+            f"The background method “{method}” does not use {given[0]}. Choose “auto”, or clear that input."
+        )
+    if (method == "ring") != bool(settings.inner_km):
+        raise InputError("The background method “ring” and its inner distance go together. Set both, or neither.")
+    if method == "polygon" and settings.polygons is None:
+        raise InputError("The background method “polygon” needs a study area. Choose a polygon layer.")
+    if settings.polygons and method not in ("polygon", "ring", "dissimilar", "absences"):
+        raise InputError(f"The background method “{method}” does not use a study area. Choose “polygon”, or remove it.")
+    return method
+
+
+def _sites(table: Table, stack: RasterStack, area: Area, crs: str, what: str) -> tuple[np.ndarray, Background]:
+    """The positions in the table of one point for each cell of the area that has data, and those points."""
+    try:
+        table, values = sample_points(table, stack)
+    except InputError as error:
+        raise InputError(f"{what}: {error}") from error
+    rows, columns = stack.grid.cells(table.x, table.y, table.crs)
+    usable = np.flatnonzero(~np.isnan(values).any(axis=0))
+    usable = one_per_cell(usable[area.contains(rows[usable], columns[usable])], table, stack.grid)
+    if len(usable) < defaults.MIN_PRESENCES:
+        raise InputError(f"{what}: only {len(usable)} cells with data hold one, in {area.description}. Add more.")
+    x, y = transform(table.x[usable], table.y[usable], table.crs, crs)
+    return usable, Background(x, y, values[:, usable], Window.around(rows[usable], columns[usable]), "")
+
+
+def _some(background: Background, chosen: np.ndarray, **changes: Any) -> Background:
+    return replace(
+        background, x=background.x[chosen], y=background.y[chosen], values=background.values[:, chosen], **changes
+    )
+
+
+def _target_group(
+    records: Occurrences, stack: RasterStack, area: Area, group: Table, points: int, seed: int
+) -> Background:
+    _, sites = _sites(group, stack, area, records.table.crs, "The target group's records")
+    chosen = np.sort(np.random.default_rng(seed).permutation(len(sites.x))[:points])
+    note(f"The target group's {count(len(group), 'record')} give {len(chosen):,} background points, one to a cell.")
+    if len(chosen) < 2 * len(records.used):
+        warn(f"The target group has only {count(len(chosen), 'cell')}, so it says little about where people looked.")
+    return _some(sites, chosen, description=f"the target group's sites in {area.description}")
+
+
+def _absences(
+    records: Occurrences, stack: RasterStack, area: Area, given: Table | None
+) -> tuple[Occurrences, Background]:
+    """The given absences, or else the records marked as absent. A cell that also holds a presence is a presence."""
+    table, marked = records.table, np.flatnonzero(records.fate == ABSENT)
+    if given is None and len(marked) == 0:
+        raise InputError("There are no absences. Give a layer of them, or mark records with 0 in a “presence” field.")
+    if given is not None and (results := find_result(given.frame).values == 0).any():
+        # A whole survey was given, with its presences.
+        given = given.take(np.flatnonzero(results))
+    usable, sites = _sites(table.take(marked) if given is None else given, stack, area, table.crs, "The absences")
+    occupied = cell_numbers(table.take(records.used), stack.grid)
+    free = np.flatnonzero(
+        ~np.isin(cell_numbers(Table(pd.DataFrame(), sites.x, sites.y, table.crs), stack.grid), occupied)
+    )
+    total = len(marked if given is None else given)
+    note(f"Using {len(free):,} of the {total:,} absences: one for each cell that has data and no presence.")
+    picks = marked[usable[free]] if given is None else -1
+    # The zeros of a table from "Draw pseudo-absences" stay what they were.
+    zeros = (given is None and Roles.of(table.frame).absence_type) or "absences"
+    fate = records.fate.copy()
+    if given is None:
+        fate[picks] = USED_AS_ABSENCE
+    description = "the absences" if zeros == "absences" else "the background that came with them"
+    return replace(records, fate=fate), _some(sites, free, description=description, absence_type=zeros, picks=picks)
+
+
+def _nearby(stack: RasterStack, x: np.ndarray, y: np.ndarray, crs: str, km: float, seed: int) -> Background:
+    """One point in the circle around each presence, as Cherif, Idri and El Alaoui (2023) draw them."""
+    rng = np.random.default_rng(seed)
+    lon, lat = transform(x, y, crs, WGS84)
+    home = geocentric(lon, lat)
+    drawn = np.full((2 + len(stack.names), len(x)), np.nan)
+    for attempt in range(12):
+        checkpoint()
+        # Those that keep landing in the sea get more tries at once.
+        waiting = np.flatnonzero(np.isnan(drawn[0]))
+        if len(waiting) == 0:
+            break
+        owner = np.repeat(waiting, min(2**attempt, 200_000 // len(waiting) + 1))
+        bearing, distance = rng.uniform(0, 2 * np.pi, len(owner)), km * np.sqrt(rng.random(len(owner)))
+        tried = destination(lon[owner], lat[owner], bearing, distance)
+        values = stack.values_at(*stack.grid.cells(*tried, WGS84))
+        close = np.linalg.norm(geocentric(*tried) - home[owner], axis=1) <= chord(km)
+        good = np.flatnonzero(close & ~np.isnan(values).any(axis=0))
+        winners, first = np.unique(owner[good], return_index=True)
+        drawn[:, winners] = np.vstack([*tried, values])[:, good[first]]
+    failed = np.isnan(drawn[0])
+    if failed.all():
+        raise InputError(f"Almost nothing within {km:g} km of the records has data. Use a shorter distance.")
+    if failed.any():
+        warn(f"No pseudo-absence was found for {count(int(failed.sum()), 'record')} surrounded by nodata.")
+    drawn = drawn[:, ~failed]
+    window = Window.around(*stack.grid.cells(drawn[0], drawn[1], WGS84))
+    description = f"the area within {km:,g} km of each record"
+    note(f"Drew {count(drawn.shape[1], 'pseudo-absence')} from {description}.")
+    return Background(*transform(drawn[0], drawn[1], WGS84, crs), drawn[2:], window, description)

@@ -1,1 +1,0 @@
-"""Records, rasters, samples, background and folds."""

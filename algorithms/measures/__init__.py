@@ -1,0 +1,1 @@
+"""Scores, correlations and importance, which selection and evaluation both use."""

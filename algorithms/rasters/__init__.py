@@ -1,0 +1,1 @@
+"""Raster files, grids, and the stack through which all rasters are read."""

@@ -1,0 +1,1 @@
+"""Species records: the roles of their fields, their cleaning, and their place on the rasters."""

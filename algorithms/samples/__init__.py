@@ -1,0 +1,1 @@
+"""The samples table, its spatial blocks and its folds."""

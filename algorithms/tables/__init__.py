@@ -1,0 +1,1 @@
+"""Tables of points, and the files that they are read from and written to."""

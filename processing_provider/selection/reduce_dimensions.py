@@ -1,0 +1,84 @@
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ...algorithms import defaults
+from ...algorithms.selection import REDUCTIONS
+from .. import declare, shared
+from ..base import Algorithm
+
+if TYPE_CHECKING:
+    from ..job import Job
+
+
+_TRANSFORMS = "Redstart transforms (*.json)"
+
+
+class ReduceDimensions(Algorithm):
+    """Replaces many correlated rasters with a few components, by PCA or hierarchical non-linear PCA.
+
+    A model trained on the components keeps their transform, so it predicts from the original rasters,
+    present or future. To make components of future layers, give the saved transform: fitting anew would
+    give components that mean other things.
+    """
+
+    title = "Reduce dimensions"
+    section = "predictors"
+    keywords = "pca nlpca principal components autoencoder"
+
+    def declare(self) -> list[Any]:
+        return [
+            shared.predictors(),
+            shared.categorical_rasters(),
+            declare.choice("METHOD", "Method", "nlpca can follow curved relations, and is slower.", REDUCTIONS),
+            declare.integer(
+                "COMPONENTS",
+                "Number of components",
+                "If not set, as many as PCA needs for 95% of the variance; for nlpca, at most 6.",
+                None,
+                0,
+                defaults.MAX_BANDS,
+            ),
+            declare.file(
+                "SAVED_TRANSFORM", "Apply a saved transform", "It sets the method and the number.", _TRANSFORMS, True
+            ),
+            *declare.advanced(shared.seed()),
+            declare.folder_output("FOLDER", "Folder for the components", "It gets one GeoTIFF for each."),
+            declare.table_output(
+                "LOADINGS", "Loadings", "Each predictor's correlation with each component.", points=False
+            ),
+            declare.table_output("VARIANCE", "Explained variance", "Each component's share.", False, True),
+            declare.file_output(
+                "TRANSFORM", "Transform", "For making the same components of other layers.", _TRANSFORMS
+            ),
+            shared.report(),
+            declare.layers_result("LAYERS", "Component rasters"),
+            declare.number_result("EXPLAINED", "Share of the variance that the components hold"),
+        ]
+
+    def execute(self, job: Job) -> dict[str, Any]:
+        from ...algorithms.learners.transform_file import load_transform, transform_text
+        from ...algorithms.reports.components import components_report
+        from ...algorithms.workflows.reduction import reduce_dimensions
+        from .. import readers
+        from ..rows import Rows
+        from ..styles import diverging_style
+
+        saved = load_transform(job.text("SAVED_TRANSFORM")) if job.given("SAVED_TRANSFORM") else None
+        result = reduce_dimensions(
+            readers.stack(job),
+            job.word("METHOD"),
+            job.integer("COMPONENTS"),
+            job.integer("SEED"),
+            saved,
+            lambda name: job.out.file_in("FOLDER", f"{name}.tif"),
+        )
+        job.out.file("TRANSFORM").write_text(transform_text(result.transform), encoding="utf-8")
+        components_report(job.out.file("REPORT"), result, saved is not None, job.settings())
+        job.out.write("LOADINGS", Rows(result.loadings))
+        job.out.write("VARIANCE", Rows(result.variance))
+        layers = job.out.files_in("FOLDER")
+        for path, scores in zip(layers, result.sample):
+            job.out.style(path, diverging_style(float(abs(scores.mean()) + 2.5 * scores.std())))
+        job.out.show_rasters("LAYERS", layers, "Components")
+        return {"LAYERS": layers, "EXPLAINED": float(result.variance["cumulative"].iloc[-1])}
