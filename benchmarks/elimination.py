@@ -17,7 +17,7 @@ from redstart.algorithms.runtime.tasks import serial_blas
 from redstart.algorithms.samples.samples import read_samples
 from redstart.algorithms.selection.elimination import Eliminator
 from redstart.algorithms.tables.table import Table
-from redstart.algorithms.workflows.auxiliary_data import landscape_of, other_rows
+from redstart.algorithms.workflows.auxiliary_data import read_test_set, sample_landscape
 from redstart.algorithms.workflows.elimination import trace_elimination
 
 
@@ -28,8 +28,8 @@ def sdmtune(folder):
     train.to_csv(folder / "train.csv", index=False)
     test.to_csv(folder / "test.csv", index=False)
     samples = read_samples(Table.from_columns(train), categorical=["biome"])
-    held_out = other_rows(Table.from_columns(test), "presence", samples)
-    cells = landscape_of(samples, open_bands(data("americas").glob("*.tif")), 0)
+    held_out = read_test_set(Table.from_columns(test), "presence", samples)
+    cells = sample_landscape(samples, open_bands(data("americas").glob("*.tif")), 0)
     learner, one_fit = MaxEnt("lqph", add_presences=False), peer("maxnet_fit.R", folder / "train.csv")
     print(f"AICc {aicc(learner.fit(samples.X, samples.y), samples, cells):.1f} (SDMtune 5255.7)")
     for method, threshold, jackknife in (("varsel", 0.7, False), ("reducevar", 6, False), ("reducevar", 15, True)):

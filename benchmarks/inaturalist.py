@@ -16,7 +16,7 @@ from redstart.algorithms.learners import make_learner
 from redstart.algorithms.rasters.stack import RasterStack
 from redstart.algorithms.selection import make_selector
 from redstart.algorithms.tables.table import Table
-from redstart.algorithms.workflows.sampling import records_and_background, samples_of
+from redstart.algorithms.workflows.sampling import build_samples, records_and_background
 from redstart.algorithms.workflows.species import MapPaths, SpeciesSettings, model_species
 
 BACKGROUND_POINTS = 3000
@@ -65,7 +65,7 @@ def main_job(table, folder, stack=None, **settings):
 def samples_at(longitude, latitude, seed=0, points=BACKGROUND_POINTS):
     """The samples that the main job makes from records at these places."""
     placed = records_and_background(table_at(longitude, latitude), world(), BackgroundSettings(points=points), seed)
-    return samples_of(*placed, world())[1]
+    return build_samples(*placed, world())[1]
 
 
 def real_species(name, seed=0, points=BACKGROUND_POINTS):

@@ -37,8 +37,9 @@ from redstart.algorithms.rasters.stack import RasterStack
 from redstart.algorithms.samples.folds import FoldSettings, with_folds
 from redstart.algorithms.selection import make_selector
 from redstart.algorithms.tables.reading import read_table
+from redstart.algorithms.workflows.auxiliary_data import with_wider_area
 from redstart.algorithms.workflows.projection import ProjectionSettings, project
-from redstart.algorithms.workflows.training import train_model, with_wider_area
+from redstart.algorithms.workflows.training import train_model
 
 SEEDS = range(5)
 # Methods are developed on virtual species with lower seeds.
@@ -178,11 +179,9 @@ def _region_job(recorded, seed, folder, **settings):
 
 
 def _projected(model, present, futures, folder, extent=None):
-    rule = defaults.THRESHOLD_RULE
-    by_fold = [thresholds[rule] for thresholds in model.fold_thresholds]
-    settings = ProjectionSettings(model.thresholds[rule], extent=extent, fold_thresholds=by_fold)
+    settings = ProjectionSettings(extent=extent)
     sources = ([RasterSource(str(path)) for path in paths] for paths in (present, futures))
-    return project(model, *sources, settings, Maps(lambda name: folder / f"projected_{name}.tif"))[0]
+    return project(model, *sources, settings, Maps(lambda name: folder / f"projected_{name}.tif")).table
 
 
 def warming(folder):

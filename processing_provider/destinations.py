@@ -73,6 +73,14 @@ class Destinations:
         """Where to write the file for now."""
         return self._scratch[name]
 
+    def paths(self, *names: str) -> dict[str, Path]:
+        """Return the scratch path of each of these outputs that is wanted, by its name in lower case."""
+        return {name.lower(): self.file(name) for name in names if self.wanted(name)}
+
+    def layer_file(self, stem: str) -> Path:
+        """Return the scratch path of a GeoTIFF in the output FOLDER."""
+        return self.file_in("FOLDER", f"{stem}.tif")
+
     def file_in(self, folder: str, name: str) -> Path:
         """Where to write a file of a folder output for now."""
         self._members.setdefault(folder, []).append(str(Path(self.results[folder]) / name))
@@ -88,9 +96,11 @@ class Destinations:
     def style_all(self, paths: Iterable[str], style: Callable[[Any], None]) -> None:
         self._styles.update(dict.fromkeys(paths, style))
 
-    def write(self, name: str, rows: Rows) -> None:
+    def write(self, name: str, *layout: Any, **options: Any) -> None:
+        """Write a table output, if it is wanted. The other arguments are those of `Rows`."""
         if not self.wanted(name):
             return
+        rows = Rows(*layout, **options)
         scratch = self._scratch.get(name)
         rows.fit_format(scratch.suffix.lower() if scratch else "")
         if scratch:
@@ -127,13 +137,13 @@ class Destinations:
             write_points(self._scratch[name], table, place.table)
             self.show(name)
         else:
-            self.write(name, Rows(table.frame, table))
+            self.write(name, table.frame, table)
 
-    def show(self, name: str, label: str = "", style: Callable[[Any], None] | None = None) -> None:
+    def show(self, name: str, legend: Legend | None = None, label: str = "") -> None:
         """Load a layer output when the run ends, if the caller asked for that."""
         value = self._parameters.get(name)
-        if style:
-            self._styles[self.results[name]] = style
+        if legend:
+            self._styles[self.results[name]] = style_of(legend)
         if isinstance(value, QgsProcessingOutputLayerDefinition) and value.destinationProject:
             title = value.destinationName or label or self._algorithm.parameterDefinition(name).description()
             details = QgsProcessingContext.LayerDetails(title, value.destinationProject, name)
@@ -141,16 +151,12 @@ class Destinations:
             self._to_load.append((self.results[name], details))
 
     def show_suitability(
-        self,
-        label: str,
-        style: Callable[[Any], None],
-        over: Mapping[str, Legend],
-        under: Mapping[str, Legend] | None = None,
+        self, label: str, legend: Legend, over: Mapping[str, Legend], under: Mapping[str, Legend] | None = None
     ) -> None:
         """Load the suitability map and zoom to it, with the wanted outputs that lie `over` and `under` it."""
         self._zoom_to, first, legends = self.results["SUITABILITY"], len(self._to_load), {**over, **(under or {})}
         for name in filter(self.wanted, [*over, "SUITABILITY", *(under or ())]):
-            self.show(name, *((legends[name].title, style_of(legends[name])) if name in legends else (label, style)))
+            self.show(name, legends.get(name, legend), legends[name].title if name in legends else label)
         for place, (_, details) in enumerate(self._to_load[first:]):
             details.layerSortKey = -place
 
@@ -164,6 +170,11 @@ class Destinations:
             # QGIS puts the highest key on top.
             details.layerSortKey = -len(self._to_load)
             self._to_load.append((path, details))
+
+    def show_layers(self, group: str) -> dict[str, Any]:
+        """Load the rasters of the output FOLDER into a group, and return them as the result LAYERS."""
+        self.show_rasters("LAYERS", self.files_in("FOLDER"), group)
+        return {"LAYERS": self.files_in("FOLDER")}
 
     def maps(self, folder: str) -> Maps:
         return Maps(lambda stem: self.file_in(folder, f"{stem}.tif"))

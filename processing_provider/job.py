@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from qgis.core import QgsProcessing, QgsProcessingUtils, QgsProperty, QgsProviderRegistry
 
@@ -21,6 +21,7 @@ from ..algorithms.redaction import layer_name, without_credentials
 from ..algorithms.runtime.monitor import quietly, stage
 from ..algorithms.runtime.outputs import Outputs
 from ..algorithms.runtime.tasks import serial_blas, workers
+from ..algorithms.tables.table import Table
 from ..algorithms.text import check_spelling
 from . import record_fields
 from .destinations import Destinations
@@ -30,6 +31,7 @@ from .places import input_places
 from .script import PRIVATE_PARAMETERS, as_script
 from .table_files import TableInput
 
+_T = TypeVar("_T")
 _RASTER = QgsProcessingUtils.LayerHint.Raster
 
 
@@ -78,6 +80,10 @@ class Job:
     def given(self, name: str) -> bool:
         value = self._parameters.get(name)
         return not (value is None or (isinstance(value, (str, list)) and not value) or str(value) == "NULL")
+
+    def optional(self, read: Callable[[str], _T], name: str) -> _T | None:
+        """Return what `read` makes of the parameter, or None if it is not given."""
+        return read(name) if self.given(name) else None
 
     def changed(self, name: str) -> bool:
         return self.text(name) != self._algorithm.parameterDefinition(name).defaultValue()
@@ -135,7 +141,7 @@ class Job:
     def crs(self, name: str) -> str:
         return wkt(self._as("Crs", name)) if self.given(name) else ""
 
-    def extent(self, name: str, default_crs: str) -> tuple[tuple[float, float, float, float], str] | None:
+    def extent(self, name: str, default_crs: str = "") -> tuple[tuple[float, float, float, float], str] | None:
         if not self.given(name):
             return None
         box = self._as("Extent", name)
@@ -151,6 +157,12 @@ class Job:
         # Reading a file reports progress, which would otherwise fill the bar before the work starts.
         with stage(0, 0):
             return self._tables[name].read(points_only, record_fields.chosen(self) if name == "OCCURRENCES" else None)
+
+    def table(self, name: str) -> Table:
+        return self.features(name).table
+
+    def points(self, name: str) -> Table:
+        return self.features(name, points_only=True).table
 
     def polygons(self, name: str) -> Polygons | None:
         """Without those that are marked as gaps."""
@@ -199,7 +211,7 @@ class Job:
         for name in self._sources:
             table = None
             with suppress(InputError), quietly():
-                table = self.features(name).table
+                table = self.table(name)
             if table is not None:
                 yield crs_hint_from_points(table)
         model = self._algorithm.parameterDefinition("MODEL")

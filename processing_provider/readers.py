@@ -4,40 +4,29 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any
 
-import pandas as pd
+from qgis.core import QgsApplication
 
 from ..algorithms.background.points import BackgroundSettings
-from ..algorithms.errors import InputError
 from ..algorithms.evaluation.crossvalidation import Procedure
 from ..algorithms.evaluation.uncertainty import AucEstimate
-from ..algorithms.learners import make_learner
 from ..algorithms.learners.base import Learner
 from ..algorithms.learners.model import Model
-from ..algorithms.learners.modelfile import load_model
-from ..algorithms.learners.predictors import encoded
-from ..algorithms.learners.scales import on_scale, set_scale, without_clamping
-from ..algorithms.mapping.prediction import MapSummary, map_window, stack_for
-from ..algorithms.mapping.units import check_units
 from ..algorithms.measures.subsets import Landscape
-from ..algorithms.rasters.grid import Window
 from ..algorithms.rasters.opening import open_bands
 from ..algorithms.rasters.stack import RasterStack
-from ..algorithms.runtime.monitor import note, quietly
-from ..algorithms.samples.folds import FoldSettings, with_folds
-from ..algorithms.samples.leakage import without_leaking_predictors
-from ..algorithms.samples.samples import Samples, read_samples
-from ..algorithms.selection import make_selector
-from ..algorithms.selection.expert import read_priorities
-from ..algorithms.tables.table import Table
-from ..algorithms.text import find_name, match_names, natural_key
-from ..algorithms.verdict import announce
-from ..algorithms.workflows.auxiliary_data import landscape_of, other_rows, rows_for_correlation
+from ..algorithms.samples.folds import FoldSettings
+from ..algorithms.samples.samples import Samples
+from ..algorithms.workflows.auxiliary_data import read_test_set, sample_landscape
+from ..algorithms.workflows.estimators import build_learner, build_selector
 from ..algorithms.workflows.modelling import Assessment
-from ..algorithms.workflows.reduction import for_inputs, transform_source
+from ..algorithms.workflows.predicting import open_model
+from ..algorithms.workflows.sample_table import SampleTable
+from ..algorithms.workflows.selection_log import SelectionLog
 from ..algorithms.workflows.species import SpeciesSettings
-from ..algorithms.workflows.training import with_wider_area
+from ..algorithms.workflows.thresholds import ThresholdChoice
 from .job import Job
 
 
@@ -45,46 +34,27 @@ def stack(job: Job) -> RasterStack:
     return RasterStack.open(job.rasters("PREDICTORS"), job.names("CATEGORICAL"))
 
 
-def any_samples(job: Job, table: Table) -> Samples:
-    """However few the rows."""
-    zeros = job.word("ZEROS").replace("auto", "")
-    return read_samples(table, job.text("RESPONSE"), job.names("FIELDS"), job.names("CATEGORICAL"), zeros)
-
-
-def samples(job: Job, table: Table | None = None) -> Samples:
-    found = any_samples(job, job.features("SAMPLES").table if table is None else table)
-    found.require_enough()
+def sample_table(job: Job) -> SampleTable:
+    absence_type = job.word("ZEROS").replace("auto", "") if job.has("ZEROS") else ""
+    fields, categorical = job.names("FIELDS"), job.names("CATEGORICAL")
     # Without a list of predictors to keep, naming the fields is the way to insist on one.
-    insisted = job.names("KEEP" if job.has("KEEP") else "FIELDS")
-    return without_leaking_predictors(
-        found, [name for name in found.names if find_name(name, map(str.strip, insisted))]
-    )
+    keep = job.names("KEEP") if job.has("KEEP") else fields
+    return SampleTable(job.table("SAMPLES"), job.text("RESPONSE"), fields, categorical, absence_type, keep)
 
 
-def with_wider(job: Job, found: Samples) -> Samples:
-    """Return the samples with cells of the run's wider rasters, if it has any."""
-    if not job.rasters("PREDICTORS"):
-        return found
-    stack = stack_for(encoded(found.X)[0], open_bands(job.rasters("PREDICTORS")), "The samples table")
-    return with_wider_area(found, learner(job), stack)
-
-
-def folded_samples(job: Job, table: Table | None = None) -> Samples:
-    return with_folds(samples(job, table), folds(job), job.integer("SEED"))
+def folded_samples(job: Job) -> Samples:
+    return sample_table(job).folded(folds(job), job.integer("SEED"))
 
 
 def background(job: Job, method_name: str) -> BackgroundSettings:
-    group, absences = (
-        job.features(n, points_only=True).table if job.given(n) else None for n in ("TARGET_GROUP", "ABSENCES")
-    )
     return BackgroundSettings(
         job.word(method_name),
         job.integer("COUNT"),
         job.number("DISTANCE"),
         job.polygons("STUDY_AREA"),
-        group,
+        job.optional(job.points, "TARGET_GROUP"),
         next(iter(job.rasters("BIAS")), None),
-        absences,
+        job.optional(job.points, "ABSENCES"),
         job.number("THINNING"),
         job.number("INNER_DISTANCE"),
         job.flag("CLEAN"),
@@ -93,10 +63,10 @@ def background(job: Job, method_name: str) -> BackgroundSettings:
 
 def species_settings(job: Job, predictors: RasterStack) -> SpeciesSettings:
     return SpeciesSettings(
-        Procedure(selector(job, job.word("SELECTION"), predictors.names), learner(job)),
+        procedure(job, job.word("SELECTION"), predictors.names),
         background(job, "BACKGROUND"),
         folds(job),
-        extent=job.extent("EXTENT", predictors.grid.crs),
+        extent=job.extent("EXTENT"),
         map_area=job.word("MAP_AREA"),
         seed=job.integer("SEED"),
         resamples=job.integer("RESAMPLES"),
@@ -108,29 +78,21 @@ def folds(job: Job, method_name: str = "FOLD_METHOD") -> FoldSettings:
     return FoldSettings(job.word(method_name), job.integer("FOLDS"), job.number("BLOCK_SIZE"))
 
 
-def selector(job: Job, word: str, names: Sequence[str]) -> Any:
-    settings = selection_settings(job, names)
-    chosen = make_selector(word, **settings)
-    for key, what in {
-        "max_predictors": "number of predictors",
-        "threshold": "threshold",
-        "priorities": "expert lists",
-    }.items():
-        if settings.get(key) and key not in chosen.get_params():
-            raise InputError(f"The selection “{word}” takes no {what}. Clear that setting, or choose another method.")
-    return chosen
+def procedure(job: Job, method: str, names: Sequence[str]) -> Procedure:
+    return Procedure(build_selector(method, names, **selection_settings(job)), learner(job))
 
 
-def selection_settings(job: Job, names: Sequence[str]) -> dict[str, Any]:
-    """Those of the selection parameters that the algorithm has, as selectors name them."""
+def selection_settings(job: Job) -> dict[str, Any]:
+    """Return those of the selection parameters that the algorithm has, under the names that selectors use."""
     sources: dict[str, tuple[str, Callable[[str], Any]]] = {
         "max_predictors": ("MAX_PREDICTORS", job.integer),
         "threshold": ("THRESHOLD", job.number),
-        "keep": ("KEEP", lambda _: keep(job, names)),
-        "priorities": ("EXPERT", lambda name: read_priorities(job.lines(name), names)),
+        "keep": ("KEEP", job.names),
+        "priorities": ("EXPERT", job.lines),
+        "stopping": ("STOPPING", job.flag),
         "uninformative": ("UNINFORMATIVE", job.word),
         "correlation": ("CORRELATION", job.word),
-        "reference": ("CORRELATION_SAMPLE", lambda name: _reference(job, name, names)),
+        "reference": ("CORRELATION_SAMPLE", lambda name: job.optional(job.table, name)),
         "importance": ("IMPORTANCE", job.word),
         "permutations": ("PERMUTATIONS", job.integer),
         "learner": ("LEARNER", lambda _: learner(job)),
@@ -139,64 +101,45 @@ def selection_settings(job: Job, names: Sequence[str]) -> dict[str, Any]:
     return {key: read(name) for key, (name, read) in sources.items() if job.has(name)}
 
 
-def keep(job: Job, names: Sequence[str]) -> list[str]:
-    return sorted(match_names(job.names("KEEP"), names, "predictor to keep", "predictors"), key=natural_key)
+def selection_log() -> SelectionLog:
+    """Return the log of selections, which is in the QGIS profile so that a later run or another process finds it."""
+    return SelectionLog(Path(QgsApplication.qgisSettingsDirPath()) / "redstart" / "selections")
 
 
-def test(job: Job, training: Samples) -> Samples | None:
-    return other_rows(job.features("TEST").table, job.text("RESPONSE"), training) if job.given("TEST") else None
+def test_set(job: Job, training: Samples) -> Samples | None:
+    return read_test_set(job.table("TEST"), job.text("RESPONSE"), training) if job.given("TEST") else None
 
 
 def landscape(job: Job, training: Samples) -> Landscape | None:
     rasters = job.rasters("PREDICTORS")
-    return landscape_of(training, open_bands(rasters), job.integer("SEED")) if rasters else None
-
-
-def _reference(job: Job, name: str, names: Sequence[str]) -> pd.DataFrame | None:
-    return rows_for_correlation(job.features(name).table, names) if job.given(name) else None
+    return sample_landscape(training, open_bands(rasters), job.integer("SEED")) if rasters else None
 
 
 def learner(job: Job) -> Learner:
-    chosen = make_learner(
+    scaled = job.has("SCALE") and (job.word("LEARNER") == "maxent" or job.changed("SCALE"))
+    return build_learner(
         job.word("LEARNER"),
+        clamp=not job.has("CLAMP") or job.flag("CLAMP"),
+        scale=job.word("SCALE") if scaled else "",
         features=job.text("FEATURES"),
         regularization=job.number("REGULARIZATION"),
         add_presences=job.flag("ADD_PRESENCES"),
         trees=job.integer("TREES"),
         seed=job.integer("SEED"),
     )
-    if job.has("CLAMP") and not job.flag("CLAMP"):
-        without_clamping(chosen)
-    scaled = job.has("SCALE") and (chosen.method_name == "maxent" or job.changed("SCALE"))
-    return set_scale(chosen, job.word("SCALE")) if scaled else chosen
 
 
-def model(job: Job, names: Sequence[str], transform: str) -> Model:
-    """For inputs of these names, which may be components from the raster `transform`."""
-    loaded = for_inputs(load_model(job.text("MODEL")), names, transform)
-    announce(loaded.verdict)
-    if job.has("CLAMP") and not job.flag("CLAMP"):
-        without_clamping(loaded.core)
-    if job.has("SCALE") and job.word("SCALE") != "model":
-        return on_scale(loaded, job.word("SCALE"))
-    return loaded
+def model(job: Job) -> Model:
+    scale = job.word("SCALE") if job.has("SCALE") else "model"
+    return open_model(job.text("MODEL"), not job.has("CLAMP") or job.flag("CLAMP"), scale)
 
 
-def model_on_rasters(job: Job) -> tuple[Model, RasterStack, Window]:
-    """The model, its predictors from among the rasters, and the part of them to map."""
-    bands = open_bands(job.rasters("PREDICTORS"))
-    loaded = model(job, [band.name for band in bands], transform_source(bands))
-    found = stack_for(loaded.predictors, bands)
-    if job.has("CHECK_UNITS") and job.flag("CHECK_UNITS"):
-        with quietly():
-            check_units(loaded, found, "The rasters")
-    return loaded, found, map_window(found, job.extent("EXTENT", found.grid.crs)) if job.has("EXTENT") else found.window
+def optional_model(job: Job) -> Model | None:
+    return model(job) if job.given("MODEL") else None
 
 
-def extrapolation(summary: MapSummary) -> dict[str, float]:
-    """Also says it in the log."""
-    note(f"In {summary.extrapolated:.1%} of the map, a predictor is outside its training range.")
-    return {"EXTRAPOLATED": summary.extrapolated}
+def threshold(job: Job) -> ThresholdChoice:
+    return ThresholdChoice(job.word("RULE"), job.optional(job.number, "THRESHOLD"))
 
 
 def or_null(value: float) -> float | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import repeat
 from typing import Any
 
@@ -51,13 +51,14 @@ class Rows:
 
     def __init__(
         self,
-        columns: pd.DataFrame,
+        columns: pd.DataFrame | Mapping[str, Any],
         points: Table | None = None,
         source: Features | None = None,
         picks: np.ndarray | None = None,
         roles: Roles | None = None,
         replace: bool = False,
     ) -> None:
+        columns = pd.DataFrame(columns)
         if roles is not None:
             earlier = Roles.of(source.table.frame) if source else Roles()
             columns = columns.assign(**{ROLES_FIELD: earlier.joined(roles).text()})

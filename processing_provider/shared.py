@@ -339,3 +339,28 @@ def scores(kind: str = "Held-out") -> list[Any]:
         "BOYCE": f"{kind} Boyce index",
     }
     return [declare.number_result(name, label) for name, label in labels.items()]
+
+
+def threshold() -> list[Any]:
+    return [
+        declare.choice(
+            "RULE",
+            "Threshold rule",
+            "auto: the model's own, which is training_balance, a steadier form of the highest sensitivity + "
+            "specificity. Rules that start with “training” use the training rows, and the others held-out predictions.",
+            ("auto", *defaults.THRESHOLD_RULES),
+        ),
+        declare.number(
+            "THRESHOLD", "Threshold", "A cell at or over it is suitable. It replaces the rule.", None, -1e9, 1e9
+        ),
+    ]
+
+
+def optional_model() -> Any:
+    return declare.file(
+        "MODEL", "Model", "The model that made the map, if the map lacks its thresholds.", optional=True
+    )
+
+
+def threshold_result() -> Any:
+    return declare.number_result("THRESHOLD", "Threshold used")

@@ -21,7 +21,7 @@ from .opening import common_grid, open_bands
 from .sources import RasterSource
 from .warping import warp
 
-# West, south, east and north, and their CRS.
+# West, south, east and north, and their CRS. An empty CRS is that of the rasters.
 Box = tuple[tuple[float, float, float, float], str]
 
 _TILE_CELLS = 2**18
@@ -107,7 +107,8 @@ class RasterStack:
         return stack
 
     def window_for(self, extent: Box | None) -> Window:
-        window = self.window if extent is None else self.grid.covered_by_box(*extent).overlap(self.window)
+        box = self.grid.covered_by_box(extent[0], extent[1] or self.grid.crs) if extent else self.window
+        window = box.overlap(self.window)
         if window.size == 0:
             raise InputError("The extent or grid does not overlap the rasters. Change it, or leave it empty.")
         return window

@@ -29,7 +29,7 @@ _MOST_CELLS_MOVED = 50
 
 
 @dataclass(frozen=True)
-class Rules:
+class CleaningRules:
     """0 turns a rule off. A record that does not say its uncertainty or year passes."""
 
     uncertainty_km: float = 0
@@ -39,7 +39,7 @@ class Rules:
     date_field: str = ""
 
 
-def faults(table: Table, rules: Rules) -> dict[str, np.ndarray]:
+def find_faults(table: Table, rules: CleaningRules) -> dict[str, np.ndarray]:
     """For each fault that a record has by itself, which records have it."""
     frame = table.frame
 
@@ -69,7 +69,7 @@ def faults(table: Table, rules: Rules) -> dict[str, np.ndarray]:
     return found
 
 
-def outliers(table: Table, km: float) -> np.ndarray:
+def find_outliers(table: Table, km: float) -> np.ndarray:
     """Sites, alone or in a pair, whose other neighbours are over `km` away and ten times as far as is usual."""
     sites, which = np.unique(geocentric(table.x, table.y, table.crs), axis=0, return_inverse=True)
     if len(sites) < 10:
@@ -78,7 +78,7 @@ def outliers(table: Table, km: float) -> np.ndarray:
     return (gaps > max(km, 10 * np.median(gaps)))[which.ravel()]
 
 
-def moved_ashore(table: Table, stack: RasterStack, stranded: np.ndarray, km: float) -> tuple[Table, np.ndarray]:
+def move_ashore(table: Table, stack: RasterStack, stranded: np.ndarray, km: float) -> tuple[Table, np.ndarray]:
     """Move those points to the centre of the nearest cell with data, if it is within `km`. Also gives each
     point's move in km, or NaN."""
     grid, x, y, moves = stack.grid, table.x.copy(), table.y.copy(), np.full(len(table), np.nan)

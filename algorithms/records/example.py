@@ -15,6 +15,7 @@ from scipy.special import expit
 from ..rasters.geotiff import NODATA, GeoTiff
 from ..rasters.grid import Grid
 from ..runtime.gdal_errors import host_exception_mode
+from ..runtime.monitor import advance
 from ..tables.table import Table
 
 DRIVERS = ("annual_rain", "landcover", "summer_temperature")
@@ -55,6 +56,15 @@ def make_example(seed: int = 0, records: int = 400) -> Example:
     years = rng.integers(2000, 2025, records)
     frame = pd.DataFrame({"species": SPECIES, "longitude": x, "latitude": y, "year": years})
     return Example(grid, layers, truth, Table(frame, x, y, grid.crs))
+
+
+def write_example(path_for: Callable[[str], Path], seed: int = 0, records: int = 400) -> Example:
+    """Make the example, write each predictor to the path for its name, and return it."""
+    example = make_example(seed, records)
+    for done, (name, values) in enumerate(example.layers.items(), 1):
+        write_layer(path_for(name), example.grid, values)
+        advance(done / len(example.layers))
+    return example
 
 
 def write_layer(path: Path, grid: Grid, values: np.ndarray) -> None:

@@ -15,7 +15,7 @@ from ..rasters.stack import RasterStack
 from ..runtime.monitor import note, warn
 from ..tables.table import Table
 from ..text import count, listing
-from .cleaning import Rules, faults, moved_ashore
+from .cleaning import CleaningRules, find_faults, move_ashore
 from .fields import identify_fields
 from .species import choose_species
 
@@ -85,10 +85,12 @@ def place_records(
     found = {}
     if clean:
         # Only what is surely wrong at this resolution: years and outliers are the user's call.
-        found = faults(table, Rules(uncertainty_km=max(defaults.SAFE_UNCERTAINTY_KM, 3 * stack.grid.cell_km())))
+        found = find_faults(
+            table, CleaningRules(uncertainty_km=max(defaults.SAFE_UNCERTAINTY_KM, 3 * stack.grid.cell_km()))
+        )
         stranded = ~on_land(values) & ~np.any([other, *found.values()], axis=0)
         stranded &= stack.reaches(table.x, table.y, table.crs)
-        table, moves = moved_ashore(table, stack, stranded, shore_km(stack))
+        table, moves = move_ashore(table, stack, stranded, shore_km(stack))
         if (moved := np.isfinite(moves)).any():
             values[:, moved] = stack.values_at(*stack.grid.cells(table.x[moved], table.y[moved], table.crs))
             warn(f"Moved {count(int(moved.sum()), 'record')} ashore, by at most {moves[moved].max():.3g} km.")

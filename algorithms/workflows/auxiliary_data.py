@@ -2,18 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..learners.base import Learner
+from ..learners.ensemble import Ensemble
 from ..learners.predictors import encoded
 from ..mapping.prediction import stack_for
 from ..measures.subsets import Landscape
 from ..rasters.bands import Band
 from ..rasters.grid import Window
-from ..rasters.stack import check_size
+from ..rasters.map_area import StudyBox, wider_cells
+from ..rasters.opening import open_bands
+from ..rasters.sources import RasterSource
+from ..rasters.stack import RasterStack, check_size
 from ..runtime.monitor import note, warn
 from ..runtime.tasks import run_tasks
 from ..samples.samples import Samples, concatenate_samples, read_samples
@@ -24,7 +30,7 @@ from ..text import match_names
 _LANDSCAPE_CELLS = 200_000
 
 
-def other_rows(table: Table, response: str, samples: Samples) -> Samples:
+def read_test_set(table: Table, response: str, samples: Samples) -> Samples:
     """A test set. Presences alone are scored against the training background, as SDMtune does."""
     match_names([response, *samples.names], list(table.frame.columns), "field", "test set's fields")
     test = read_samples(table, response, samples.names, samples.categorical, samples.absence_type)
@@ -40,7 +46,7 @@ def other_rows(table: Table, response: str, samples: Samples) -> Samples:
     return concatenate_samples(test, samples.take(np.flatnonzero(samples.y == 0)))
 
 
-def rows_for_correlation(table: Table, names: Sequence[str]) -> pd.DataFrame:
+def read_correlation_sample(table: Table, names: Sequence[str]) -> pd.DataFrame:
     """The complete rows of the named fields. One that holds labels counts as constant, and so is not correlated."""
     found = match_names(names, list(table.frame.columns), "predictor", "correlation sample's fields")
     X = pd.DataFrame({name: as_numbers(table.frame[field])[0] for name, field in zip(names, found)})
@@ -51,9 +57,9 @@ def rows_for_correlation(table: Table, names: Sequence[str]) -> pd.DataFrame:
     return X.sort_values(list(names), ignore_index=True)
 
 
-def landscape_of(samples: Samples, bands: Sequence[Band], seed: int) -> Landscape:
+def sample_landscape(samples: Samples, bands: Sequence[Band], seed: int) -> Landscape:
     """The samples' predictors over the whole of the rasters, thinned evenly if that is large."""
-    stack = stack_for(encoded(samples.X)[0], bands, "The samples table")
+    stack = stack_for_samples(samples, bands)
     check_size(stack.window, "The raster stack", "Crop it first.")
     chance = min(_LANDSCAPE_CELLS / stack.window.size, 1)
 
@@ -68,3 +74,32 @@ def landscape_of(samples: Samples, bands: Sequence[Band], seed: int) -> Landscap
     if not any(part.size for part in parts):
         raise InputError("Hardly any cell has a value for every predictor. Check that the rasters match the samples.")
     return Landscape(pd.DataFrame(np.hstack(parts).T, columns=samples.names), sum(counts))
+
+
+def stack_for_samples(samples: Samples, bands: Sequence[Band]) -> RasterStack:
+    """Return the samples' predictors from among the bands."""
+    return stack_for(encoded(samples.X)[0], bands, "The samples table")
+
+
+def with_wider_rasters(samples: Samples, learner: Learner, rasters: Sequence[RasterSource]) -> Samples:
+    """Return the samples as `with_wider_area` extends them, if there are any rasters."""
+    return with_wider_area(samples, learner, stack_for_samples(samples, open_bands(rasters))) if rasters else samples
+
+
+def with_wider_area(
+    samples: Samples, learner: Learner, stack: RasterStack, cells: Callable[[], pd.DataFrame | None] | None = None
+) -> Samples:
+    """Add cells from all over the rasters, if those reach far beyond the samples and the learner can use them.
+
+    `cells` gives them, for a caller that has read them already.
+    """
+    if (
+        not isinstance(learner, Ensemble)
+        or samples.lonlat is None
+        or not StudyBox.around(samples.lonlat).is_dwarfed_by(stack)
+    ):
+        return samples
+    note(
+        "The rasters reach far beyond the study area, so the model also learns which of their environments to rule out."
+    )
+    return replace(samples, wider=cells() if cells else wider_cells(stack))

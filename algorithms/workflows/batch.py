@@ -34,7 +34,7 @@ from ..runtime.tasks import check_shared, run_tasks
 from ..samples.leakage import find_leaking_predictors
 from ..tables.table import Table
 from ..text import count, file_stems, listing, match_names
-from .batch_folder import INDEX, SpeciesFolder, held
+from .batch_folder import INDEX, SpeciesFolder, lock_folder
 from .sampling import records_and_background
 from .species import MapPaths, SpeciesResult, SpeciesSettings, fit_and_map
 from .target_groups import LEAST_CELLS, TargetGroups
@@ -117,7 +117,7 @@ def model_many(
     wanted = set(
         match_names(map(normalised_name, batch.only), list(map(normalised_name, names)), "species", "layer's species")
     )
-    with held(folder) as scratch:
+    with lock_folder(folder) as scratch:
         with stage(0.02, 0.05, "Reading the rasters"):
             decoded, values = decode(stack, window, scratch / "cells")
         check_shared([str(scratch)])

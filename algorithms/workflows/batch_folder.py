@@ -105,7 +105,7 @@ def _checksums(files: Mapping[str, Path]) -> list[int]:
 
 
 @contextmanager
-def held(folder: Path) -> Iterator[Path]:
+def lock_folder(folder: Path) -> Iterator[Path]:
     """Keep other runs out of the folder, clear what a killed run left, and lend a scratch folder in it."""
     created = not folder.exists()
     with ExitStack() as cleanup:

@@ -30,7 +30,7 @@ from ..redaction import without_credentials
 from ..runtime.monitor import checkpoint, current, monitored, quietly, stage, warn
 from ..tables.table import Table
 from ..text import count, listing, match_names
-from .sampling import report_gaps, require_enough_records, samples_of
+from .sampling import build_samples, report_gaps, require_enough_records
 
 _MOST_CORRELATED = 100
 _MOST_PLOTTED = {"presences": 400, "background": 1200}
@@ -205,7 +205,7 @@ def _meeting(
                 records, drawn = draw_background(records, stack, settings, seed)
             require_enough_records(records)
             with quietly():
-                samples_of(records, drawn, stack)[1].require_enough()
+                build_samples(records, drawn, stack)[1].require_enough()
             background = drawn
     if records is not None:
         _describe_records(check, records)

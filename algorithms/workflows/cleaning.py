@@ -19,7 +19,12 @@ from ..text import count
 
 
 def clean_records(
-    table: Table, rules: cleaning.Rules, duplicates: bool, outlier_km: float, stack: RasterStack | None, move_km: float
+    table: Table,
+    rules: cleaning.CleaningRules,
+    duplicates: bool,
+    outlier_km: float,
+    stack: RasterStack | None,
+    move_km: float,
 ) -> tuple[Table, np.ndarray, np.ndarray]:
     """The table with coastal points moved, each record's reason for rejection or "", and its move in km."""
     table.require_positions()
@@ -35,7 +40,7 @@ def clean_records(
                 + table.mixed_units()
             )
         table = replace(table, crs=WGS84)
-    found = {occurrences.NO_POSITION: ~table.placed, **cleaning.faults(table, rules)}
+    found = {occurrences.NO_POSITION: ~table.placed, **cleaning.find_faults(table, rules)}
     found[occurrences.NO_RESULT] = table.without_result
     reason = np.select(list(found.values()), list(found), "").astype(object)
     column = table.fields.species
@@ -47,7 +52,7 @@ def clean_records(
     for group in pd.Series(np.arange(len(table)))[reason == ""].groupby(species[reason == ""]).groups.values():
         rows = np.asarray(group)
         if outlier_km:
-            reason[rows[cleaning.outliers(table.take(rows), outlier_km)]] = cleaning.OUTLIER
+            reason[rows[cleaning.find_outliers(table.take(rows), outlier_km)]] = cleaning.OUTLIER
         if duplicates:
             repeats = pd.DataFrame({"x": table.x[rows], "y": table.y[rows]}).duplicated().to_numpy()
             reason[rows[repeats & (reason[rows] == "")]] = cleaning.DUPLICATE
@@ -55,7 +60,7 @@ def clean_records(
     if stack is not None:
         stranded = np.isnan(values).any(axis=0) & (reason == "")
         on_rasters = stack.reaches(table.x, table.y, table.crs)
-        table, moves = cleaning.moved_ashore(table, stack, stranded, move_km or occurrences.shore_km(stack))
+        table, moves = cleaning.move_ashore(table, stack, stranded, move_km or occurrences.shore_km(stack))
         lost = stranded & np.isnan(moves)
         reason[lost] = np.where(on_rasters[lost], occurrences.ON_NODATA, occurrences.OFF_RASTERS)
     rejected = ", ".join(f"{n:,} {why}" for why, n in pd.Series(reason[reason != ""]).value_counts().items())

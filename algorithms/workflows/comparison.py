@@ -20,7 +20,7 @@ from ..samples.samples import Samples
 from ..selection.base import Selector
 from ..selection.ranking import RankSelector
 from ..text import count, listing
-from .sampling import skipping
+from .species_samples import skipping
 
 
 @dataclass(frozen=True)

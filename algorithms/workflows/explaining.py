@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,16 +18,22 @@ from ..learners.base import subsample_per_class
 from ..learners.model import Model
 from ..learners.predictors import UNSEEN, encode, encode_cells, level_label
 from ..learners.training_rows import TrainingRows
-from ..mapping.extras import limiting_factor
+from ..mapping.extras import extras_for, limiting_factor
+from ..mapping.legends import Legend
+from ..mapping.prediction import map_window, write_maps
 from ..measures.importance import correlated_groups, held_out_importance
 from ..measures.shapley import Shap, explain_rows
-from ..rasters.stack import RasterStack
+from ..rasters.geotiff import MapFile
+from ..rasters.sources import RasterSource
+from ..rasters.stack import Box
 from ..runtime.monitor import note, quietly, stage, warn
 from ..samples.folds import FoldSettings, with_folds
-from ..samples.samples import Samples, read_samples
-from ..selection.base import Selector
-from ..tables.table import Table
+from ..samples.samples import Samples
 from ..text import listing, match_names
+from .predicting import model_on_rasters
+from .reduction import model_for_table
+from .sample_table import SampleTable
+from .selection_log import SelectionLog
 
 _SURFACES = 3
 
@@ -63,27 +71,33 @@ class Explanation:
         return pd.DataFrame({**columns, "baseline": self.shap.baseline, **sums})
 
 
-def samples_for(model: Model, table: Table, response: str) -> Samples:
-    """The table's rows, with the model's predictors under the model's names."""
-    fields = model.match(table.frame.columns, "field")
-    samples = read_samples(table, response, fields, [f for f, p in zip(fields, model.predictors) if p.levels])
-    return replace(samples, X=samples.X[fields].set_axis(model.names, axis=1))
+class CellExplanation(NamedTuple):
+    """Why one place is suitable or not. `table` has a row for each predictor, the strongest first."""
+
+    table: pd.DataFrame
+    suitability: float
+    baseline: float
+    limiting: str
 
 
 def explain_model(
     model: Model,
-    samples: Samples,
+    source: SampleTable,
     folds: FoldSettings,
     pairs: Sequence[str],
     shap_rows: int,
     seed: int,
     independent: bool = False,
-    selection: tuple[Samples, Selector] | None = None,
+    log: SelectionLog | None = None,
 ) -> Explanation:
-    """Importance comes from rows that a model did not see: held-out folds, or samples known to be `independent`.
+    """Return the importance, response curves, surfaces and SHAP values of a model on a table's rows.
 
-    `selection` holds the candidates and the selector that chose the model's predictors on these rows, if one did.
+    Importance comes from rows that a model did not see: held-out folds, or samples known to be `independent`. If the
+    `log` holds the selection that chose the model's predictors on these rows, that is repeated in each fold.
     """
+    model = model_for_table(model, source.table.frame)
+    samples = _samples_for(model, source)
+    selection = log.selection_behind(samples, source) if log else None
     samples.require_enough()
     samples, learner = with_folds(samples, folds, seed), model.learner
     values = encode(samples.X, model.predictors)
@@ -122,16 +136,34 @@ def explain_model(
     )
 
 
+def map_limiting_factor(
+    model: Model, rasters: Sequence[RasterSource], path: Path, extent: Box | None, check_units: bool
+) -> tuple[MapFile, Legend]:
+    """Write the map of the predictor that limits each cell, and return it with its legend."""
+    model, stack = model_on_rasters(model, rasters, check_units)
+    extras, window = extras_for(model, ["limiting"]), map_window(stack, extent)
+    write_maps(model, stack, window, {"limiting": path}, extras)
+    return MapFile(path, stack.grid, window), extras[0].legends["limiting"]
+
+
+def _samples_for(model: Model, source: SampleTable) -> Samples:
+    """Return the table's rows, with the model's predictors under the model's names."""
+    fields = model.match(source.table.frame.columns, "field")
+    samples = replace(
+        source, fields=fields, categorical=[f for f, p in zip(fields, model.predictors) if p.levels]
+    ).read()
+    return replace(samples, X=samples.X[fields].set_axis(model.names, axis=1))
+
+
 def _may_have_trained(model: Model, presences: np.ndarray, independent: bool) -> bool:
     if isinstance(model.training, TrainingRows):
         return bool(model.training.holds(model.learner.core_values(presences)).mean() >= 0.05)
     return not independent or model.was_fitted_to(model.learner.predict_encoded(presences))
 
 
-def explain_cell(
-    model: Model, stack: RasterStack, x: float, y: float, crs: str
-) -> tuple[pd.DataFrame, dict[str, object]]:
-    """Each predictor's value and effect at a place, the strongest first, and the place's suitability."""
+def explain_cell(model: Model, rasters: Sequence[RasterSource], x: float, y: float, crs: str) -> CellExplanation:
+    """Return each predictor's value and effect at a place. An empty `crs` is that of the rasters."""
+    model, stack = model_on_rasters(model, rasters, check_units=False)
     cell = stack.values_at(*stack.grid.cells(np.array([x]), np.array([y]), crs or stack.grid.crs))
     if gaps := [name for name, value in zip(model.names, cell[:, 0]) if np.isnan(value)]:
         raise InputError(f"There is no data for {listing(gaps, 5)} at that place. Choose a place on the map.")
@@ -149,12 +181,9 @@ def explain_cell(
         for p, v, effect in zip(model.core.predictors_, core[:, 0], shap.values[:, 0])
     ]
     table = pd.DataFrame(rows, columns=["predictor", "value", "effect", "beyond_range"])
-    answer = {
-        "SUITABILITY": float(model.core.predict_encoded(core)[0]),
-        "BASELINE": shap.baseline,
-        "LIMITING": ["", *table["predictor"]][int(limiting_factor(model, core)[0])],
-    }
-    return table.sort_values("effect", key=lambda effect: -effect.abs(), kind="stable"), answer
+    limiting = ["", *table["predictor"]][int(limiting_factor(model, core)[0])]
+    table = table.sort_values("effect", key=lambda effect: -effect.abs(), kind="stable")
+    return CellExplanation(table, float(model.core.predict_encoded(core)[0]), shap.baseline, limiting)
 
 
 def _pair(entry: str, names: Sequence[str]) -> list[str]:

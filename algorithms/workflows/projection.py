@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -13,39 +11,35 @@ from .. import defaults
 from ..errors import InputError
 from ..learners.model import Model
 from ..mapping import legends
-from ..mapping.change import ThresholdedMap, agreement_map, binary_map, open_thresholded_maps, range_change
-from ..mapping.comparing import map_names
+from ..mapping.change import ThresholdedMap
 from ..mapping.extras import extras_for
-from ..mapping.intervals import FoldPredictions, FoldPredictor, Intervals, predictor_from_map, predictor_from_model
+from ..mapping.intervals import predictor_from_model
 from ..mapping.mapset import Maps
 from ..mapping.prediction import map_window, scenario_stack, write_maps
 from ..mapping.units import check_units
-from ..rasters.bands import Band
 from ..rasters.grid import Window
-from ..rasters.map_area import default_window, describe_window
+from ..rasters.map_area import default_window
 from ..rasters.opening import open_bands
 from ..rasters.scenarios import PRESENT, Scenario, present_scenario, sort_scenarios
 from ..rasters.sources import RasterSource
 from ..rasters.stack import Box, RasterStack, check_size
-from ..runtime.monitor import note, quietly, stage, warn
-from ..text import file_stems, match_names
-from .reduction import for_inputs, transform_source
+from ..runtime.monitor import note, quietly, stage
+from ..text import match_names
+from .ranges import RangeComparison, compare_ranges
+from .reduction import model_for_bands
+from .thresholds import ThresholdChoice
 
 
 @dataclass(frozen=True)
 class ProjectionSettings:
-    """`matches` gives some predictors a part of their layers' names, or "present".
+    """How to project a model. `matches` gives some predictors a part of their layers' names, or "present"."""
 
-    `fold_thresholds` are those of the fold models, from which the intervals come.
-    """
-
-    threshold: float
+    threshold: ThresholdChoice = field(default_factory=ThresholdChoice)
     extras: Sequence[str] = ()
     spread: str = "auto"
     matches: Mapping[str, str] = field(default_factory=dict)
     extent: Box | None = None
     check_units: bool = True
-    fold_thresholds: Sequence[float] = ()
     map_area: str = "auto"
 
 
@@ -55,16 +49,21 @@ def project(
     layers: Sequence[RasterSource],
     settings: ProjectionSettings,
     maps: Maps,
-) -> tuple[pd.DataFrame, list[Scenario]]:
-    """A row for the present, if it is given, and for each scenario. Every input is checked before any map is made."""
-    with stage(0, 0.05, "Matching the layers"):
+) -> RangeComparison:
+    """Map the present, if it is given, and each scenario in `layers`, and compare their ranges.
+
+    Every input is checked before any map is made.
+    """
+    with stage(0, 0.05):
+        threshold, by_fold, description = settings.threshold.for_model(model)
+    with stage(0.05, 0.1, "Matching the layers"):
         planned = _plan(model, present, layers, settings)
-    words = ["binary", *["no_analogue"] * model.marks_no_analogue, *settings.extras]
-    extras = extras_for(model, words, settings.threshold, settings.spread)
+    wanted = ["binary", *["no_analogue"] * model.marks_no_analogue, *settings.extras]
+    extras = extras_for(model, wanted, threshold, settings.spread)
     kinds = {"suitability": legends.suitability(), **{k: v for extra in extras for k, v in extra.legends.items()}}
-    rows, tops, cuts, voters = [], [], {}, {}
+    rows, tops, thresholded, predictors = [], [], {}, {}
     for at, ((scenario, own, stack), window) in enumerate(zip(planned, _windows(model, planned, settings))):
-        with stage(0.05 + 0.7 * at / len(planned), 0.05 + 0.7 * (at + 1) / len(planned), f"Mapping {scenario.name}"):
+        with stage(0.1 + 0.65 * at / len(planned), 0.1 + 0.65 * (at + 1) / len(planned), f"Mapping {scenario.name}"):
             paths = {kind: maps.add(scenario.name, kind, legend, stack, window) for kind, legend in kinds.items()}
             summary = write_maps(own, stack, window, paths, extras)
         tops.append(summary.top)
@@ -72,70 +71,14 @@ def project(
         outside = {"outside_applicability": 1 - summary.means["applicability"]} if "applicability" in paths else {}
         rows.append({"scenario": scenario.name, "extrapolated": summary.extrapolated, **outside})
         source = RasterSource(str(paths["suitability"]), scenario.name)
-        cut = cuts[scenario.name] = ThresholdedMap(source, settings.threshold, model.marks_no_analogue)
-        if len(settings.fold_thresholds) > 1:
-            voters[source] = predictor_from_model(own, stack, cut, settings.fold_thresholds)
+        thresholded[scenario.name] = ThresholdedMap(source, threshold, model.marks_no_analogue)
+        if len(by_fold) > 1:
+            predictors[source] = predictor_from_model(own, stack, thresholded[scenario.name], by_fold)
     maps.legends["suitability"] = legends.of_model(model, max(tops))
     with stage(0.75, 1, "Measuring the ranges"):
-        ranges = compare_ranges(cuts.pop(PRESENT, None), list(cuts.values()), maps, voters)
-    return pd.concat([pd.DataFrame(rows), ranges.drop(columns="scenario")], axis=1), [plan[0] for plan in planned]
-
-
-def measure_map(cut: ThresholdedMap, path: Path | None = None) -> dict[str, Any]:
-    """Return a map's suitable area with its interval, and the area that it is of. With a path, write the binary map."""
-    return _measured(cut, path, predictor_from_map(cut))[0]
-
-
-def _measured(
-    cut: ThresholdedMap, path: Path | None, voter: FoldPredictor
-) -> tuple[dict[str, Any], Intervals, FoldPredictions]:
-    areas, intervals, stack = binary_map(cut, path), Intervals(cut), open_thresholded_maps([cut])
-    votes = intervals.votes(voter)
-    ends = intervals.of_area(votes, areas["suitable_km2"])
-    return {**areas, **ends, "extent": describe_window(stack.grid, stack.window)}, intervals, votes
-
-
-def compare_ranges(
-    present: ThresholdedMap | None,
-    futures: Sequence[ThresholdedMap],
-    maps: Maps,
-    voters: Mapping[RasterSource, FoldPredictor] | None = None,
-) -> pd.DataFrame:
-    """Return a row for each map, the present first. It writes each one's change, and their agreement.
-
-    Intervals come from a map's voter or, without one, from its alternative thresholds.
-    """
-
-    def voter(cut: ThresholdedMap) -> FoldPredictor:
-        return (voters or {}).get(cut.source) or predictor_from_map(cut)
-
-    rows = []
-    if present:
-        areas, lattice, now = _measured(present, None, voter(present))
-        rows.append({"scenario": PRESENT, **areas})
-    names = file_stems([PRESENT, *map_names([future.source for future in futures])])[1:]
-
-    for at, (name, future) in enumerate(zip(names, futures)):
-        with stage(at / (len(futures) + 1), (at + 1) / (len(futures) + 1)):
-            with stage(0, 0.5):
-                areas, own_lattice, votes = _measured(future, None, voter(future))
-            if present and (both := _overlapping([present, future])):
-                with stage(0.5, 1):
-                    change = range_change(present, future, maps.add(name, "change", legends.CHANGE, both))
-                then = votes if own_lattice.same_as(lattice) else lattice.votes(voter(future))
-                areas.update(change, **lattice.of_change(now, then, change))
-            elif present:
-                warn(f"“{name}” does not overlap the present, so it has no range change.")
-            rows.append({"scenario": name, **areas})
-    if len(futures) > 1 and (stack := _overlapping(futures)):
-        with stage(len(futures) / (len(futures) + 1), 1):
-            agreement_map(futures, maps.add("", "agreement", legends.AGREEMENT, stack))
-    return pd.DataFrame(rows)
-
-
-def _overlapping(cuts: Sequence[ThresholdedMap]) -> RasterStack | None:
-    bands = [open_thresholded_maps([cut]).bands[0] for cut in cuts]
-    return open_thresholded_maps(cuts) if RasterStack(bands, (), bands[0].grid).window.size else None
+        ranges = compare_ranges(thresholded.pop(PRESENT, None), list(thresholded.values()), maps, predictors)
+    table = pd.concat([pd.DataFrame(rows), ranges.drop(columns="scenario")], axis=1)
+    return RangeComparison(table, maps, threshold, description, model.verdict, [plan[0] for plan in planned])
 
 
 def _windows(
@@ -144,7 +87,10 @@ def _windows(
     """Return the cells to map in each scenario. Those of the study area get one area; other places are whole."""
     stacks, box = [stack for _, _, stack in planned], model.study_box
     if settings.extent:
-        return [map_window(stack, settings.extent) for stack in stacks]
+        # An extent without a CRS is in that of the scenarios' rasters.
+        bounds, crs = settings.extent
+        first = next(stack for scenario, _, stack in planned if scenario.name != PRESENT)
+        return [map_window(stack, (bounds, crs or first.grid.crs)) for stack in stacks]
     windows = [default_window(stack, box, settings.map_area, for_shift=True) for stack in stacks]
     if box and settings.map_area != "whole" and planned[0][0].name == PRESENT and box.window(stacks[0]).size:
         shared = stacks[0].grid.bounds(windows[0]), stacks[0].grid.crs
@@ -159,12 +105,13 @@ def _windows(
 def _plan(
     model: Model, present: Sequence[RasterSource], layers: Sequence[RasterSource], settings: ProjectionSettings
 ) -> list[tuple[Scenario, Model, RasterStack]]:
+    """Return each scenario with the form of the model that suits it, and its stack."""
     now = open_bands(present) if present else []
     # Opened one by one, layers keep their names, which repeat from one scenario to the next.
     bands = [band for source in dict.fromkeys(layers) for band in open_bands([source])]
     planned = []
     for given in filter(None, (now, bands)):
-        own = _for(model, given)
+        own = model_for_bands(model, given)
         names = match_names(settings.matches, list({*own.names, *model.names}), "predictor to match", "model's")
         table = dict(zip(names, settings.matches.values()))
         if given is now:
@@ -181,7 +128,3 @@ def _plan(
                     check_units(own, stack, f"Layers of “{scenario.name}”")
             planned.append((scenario, own, stack))
     return planned
-
-
-def _for(model: Model, bands: Sequence[Band]) -> Model:
-    return for_inputs(model, [band.name for band in bands], transform_source(bands))

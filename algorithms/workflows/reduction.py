@@ -22,6 +22,7 @@ from ..rasters.grid import Window
 from ..rasters.opening import open_bands
 from ..rasters.sources import RasterSource
 from ..rasters.stack import RasterStack, check_size
+from ..records.roles import Roles
 from ..runtime.monitor import note, stage, warn
 from ..text import listing
 
@@ -93,7 +94,7 @@ def transform_source(bands: Iterable[Band]) -> str:
     return "".join(sources.values())
 
 
-def transform_in(source: str) -> Transform | None:
+def _read_transform(source: str) -> Transform | None:
     """The transform that a component raster carries."""
     if not source:
         return None
@@ -104,21 +105,33 @@ def transform_in(source: str) -> Transform | None:
         return None
 
 
-def on_original_predictors(model: Model, transform: Transform | None) -> Model:
+def attach_transform(model: Model, source: str) -> Model:
+    """Return a model of components with the transform of the raster `source`, so that it takes the original rasters."""
+    transform = _read_transform(source)
     if transform is None or set(model.names).isdisjoint(transform.names):
         return model
     note("The model holds the components' transform, so it predicts from the original rasters too.")
     return replace(model, learner=Reduced.around(model.learner, transform))
 
 
-def for_inputs(model: Model, names: Sequence[str], source: str) -> Model:
-    """A model of components also takes the components themselves, if they are from its own transform."""
+def model_for_bands(model: Model, bands: Sequence[Band]) -> Model:
+    """Return the model in the form that takes these bands, which may be its components."""
+    return _model_for_inputs(model, [band.name for band in bands], transform_source(bands))
+
+
+def model_for_table(model: Model, frame: pd.DataFrame) -> Model:
+    """Return the model in the form that takes these fields, which may be its components."""
+    return _model_for_inputs(model, list(frame.columns), Roles.of(frame).transform)
+
+
+def _model_for_inputs(model: Model, names: Sequence[str], source: str) -> Model:
+    """Return a model of components without its transform, if the inputs are the components of that transform."""
     learner = model.learner
     if not isinstance(learner, Reduced) or set(model.names) <= set(names):
         return model
     if set(learner.transform_.names).isdisjoint(names):
         return model
-    given = transform_in(source)
+    given = _read_transform(source)
     if given is not None and not given.same_as(learner.transform_):
         raise InputError(
             "These components come from another transform than the model's, so they mean other things. "

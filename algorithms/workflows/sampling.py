@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -14,16 +12,14 @@ from ..background.points import Background, BackgroundSettings, draw_background
 from ..errors import InputError
 from ..rasters.grid import Window
 from ..rasters.stack import RasterStack
-from ..records.fields import identify_fields
 from ..records.occurrences import Occurrences, gaps_by_layer, on_land, place_records, sample_points
-from ..records.presence import as_presence
-from ..records.roles import FOLD_FIELD, RESPONSE_FIELD, check_predictor_names
-from ..records.species import POOL, species_rows
+from ..records.roles import FOLD_FIELD, RESPONSE_FIELD, Roles, check_predictor_names
 from ..runtime.monitor import note, stage, warn
 from ..samples.folds import FoldSettings, assign_folds
 from ..samples.samples import Samples, read_samples
 from ..tables.table import Table
 from ..text import count, find_name, listing
+from .reduction import transform_source
 
 
 def records_and_background(
@@ -63,7 +59,22 @@ def require_enough_records(records: Occurrences) -> None:
         )
 
 
-def labelled_points(records: Occurrences, background: Background) -> Table:
+def draw_pseudo_absences(
+    table: Table,
+    stack: RasterStack,
+    settings: BackgroundSettings,
+    seed: int,
+    species: str = "",
+    one_per_cell: bool = True,
+) -> tuple[Table, np.ndarray, Roles]:
+    """Return the used records and their background, each point's row in `table` or -1, and the roles to store."""
+    records, background = records_and_background(table, stack, settings, seed, species, one_per_cell)
+    points = _with_coordinate_fields(_labelled_points(records, background), records)
+    rows = np.append(records.used, np.full(len(background.x), background.picks))
+    return points, rows, Roles(absence_type=background.absence_type)
+
+
+def _labelled_points(records: Occurrences, background: Background) -> Table:
     """The used records, then the background, with the response as the only field."""
     used = records.used
     frame = pd.DataFrame({RESPONSE_FIELD: np.repeat([1, 0], [len(used), len(background.x)])})
@@ -71,7 +82,7 @@ def labelled_points(records: Occurrences, background: Background) -> Table:
     return Table(frame, x, y, records.table.crs)
 
 
-def with_coordinate_fields(points: Table, records: Occurrences) -> Table:
+def _with_coordinate_fields(points: Table, records: Occurrences) -> Table:
     """If the records repeat their position in fields, so must the new points, or a CSV export would lose them."""
     table = records.table.take(records.used)
     listed = Table.from_columns(table.frame, fields=table.fields)
@@ -81,9 +92,9 @@ def with_coordinate_fields(points: Table, records: Occurrences) -> Table:
     return replace(points, frame=points.frame.assign(**dict(zip(names, (points.x, points.y)))))
 
 
-def samples_of(records: Occurrences, background: Background, stack: RasterStack) -> tuple[Table, Samples]:
+def build_samples(records: Occurrences, background: Background, stack: RasterStack) -> tuple[Table, Samples]:
     """The same samples that the single steps would give, and the table that they came from."""
-    points = labelled_points(records, background)
+    points = _labelled_points(records, background)
     values = pd.DataFrame(np.hstack([records.values[:, records.used], background.values]).T, columns=stack.names)
     table = replace(points, frame=points.frame.join(values))
     return table, read_samples(
@@ -91,8 +102,8 @@ def samples_of(records: Occurrences, background: Background, stack: RasterStack)
     )
 
 
-def sample_rasters(table: Table, stack: RasterStack) -> Table:
-    """The table's points, with the predictors as their only fields. Whole-number classes become integers."""
+def sample_rasters(table: Table, stack: RasterStack) -> tuple[Table, Roles]:
+    """Return the table's points with the predictors as their only fields, and the roles to store with them."""
     check_predictor_names(stack.names)
     note(f"{stack.describe()}.")
     table, values = sample_points(table, stack)
@@ -102,65 +113,14 @@ def sample_rasters(table: Table, stack: RasterStack) -> Table:
         warn(f"Values are missing at {count(int(gaps.any(axis=0).sum()), 'point')}, for {lacking}.")
     frame = pd.DataFrame(values.T, columns=stack.names)
     whole = [name for name in stack.categorical if (frame[name].dropna() % 1 == 0).all()]
-    return replace(table, frame=frame.astype(dict.fromkeys(whole, "Int64")))
+    roles = Roles(tuple(stack.names), tuple(stack.categorical), transform=transform_source(stack.bands))
+    return replace(table, frame=frame.astype(dict.fromkeys(whole, "Int64"))), roles
 
 
-def fold_column(table: Table, response: str, settings: FoldSettings, seed: int) -> tuple[pd.DataFrame, str]:
-    """New folds for the table's rows, and how they were made."""
+def fold_column(table: Table, response: str, settings: FoldSettings, seed: int) -> tuple[pd.DataFrame, Roles]:
+    """Return new folds for the table's rows, and the roles that say how they were made."""
     earlier = find_name(FOLD_FIELD, table.frame.columns)
     table = replace(table, frame=table.frame.drop(columns=[earlier] if earlier else []))
     samples = assign_folds(read_samples(table, response, need_predictors=False), settings, seed)
     column = pd.Series(samples.fold, samples.source, "Int64").reindex(range(len(table)))
-    return pd.DataFrame({FOLD_FIELD: column}), samples.fold_method
-
-
-def samples_by_species(table: Table, field: str, response: str, read: Callable[[Table], Samples]) -> dict[str, Samples]:
-    """Each species' rows, with the zeros that name no species. Without a field, all rows under no name."""
-    if not field:
-        return {"": read(table)}
-    species = _named_species(table, field)
-    name = find_name(response, table.frame.columns)
-    unnamed = np.setdiff1d(np.arange(len(table)), np.concatenate(list(species.values())))
-    shared = unnamed if name is None else unnamed[as_presence(table.frame[name])[unnamed] == 0]
-    table = replace(table, frame=table.frame.drop(columns=[find_name(field, table.frame.columns)]))
-    return {name: read(table.take(np.union1d(rows, shared))) for name, rows in species.items()}
-
-
-def draw_samples_by_species(
-    table: Table, field: str, stack: RasterStack, settings: BackgroundSettings, seed: int, one_per_cell: bool
-) -> dict[str, Samples]:
-    """Samples with their own pseudo-absences for each species. One of several that fails is left out."""
-    check_predictor_names(stack.names)
-    table = identify_fields(replace(table, fields=replace(table.fields, species=field)))
-    field = field and table.fields.species
-    species = _named_species(table, field) if field else {"": np.arange(len(table))}
-    found = {}
-    for at, (name, rows) in enumerate(species.items()):
-        with stage(at / len(species), (at + 1) / len(species)), skipping(name, len(species) > 1):
-            own = table.take(rows)
-            records, background = records_and_background(own, stack, settings, seed, POOL if name else "", one_per_cell)
-            found[name or records.species] = samples_of(records, background, stack)[1]
-    return found
-
-
-@contextmanager
-def skipping(species: str, others_remain: bool) -> Iterator[None]:
-    """Turn one species' bad input into a warning, unless it is the only one."""
-    try:
-        yield
-    except InputError as error:
-        if not others_remain:
-            raise
-        warn(f"{species} is left out. {error}")
-
-
-def _named_species(table: Table, field: str) -> dict[str, np.ndarray]:
-    species = species_rows(table.frame, field)
-    if not species:
-        raise InputError(f"The species field “{field}” is empty. Choose another, or none.")
-    if len(species) > defaults.MAX_COMPARED_SPECIES:
-        raise InputError(
-            f"The field “{field}” names {len(species):,} species; one report holds {defaults.MAX_COMPARED_SPECIES}. "
-            "Filter the layer."
-        )
-    return species
+    return pd.DataFrame({FOLD_FIELD: column}), Roles(folds=samples.fold_method)

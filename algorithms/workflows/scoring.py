@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,8 +15,12 @@ from ..evaluation.crossvalidation import clusters
 from ..evaluation.uncertainty import AucEstimate, estimate_auc
 from ..learners.model import Model
 from ..learners.predictors import encode
+from ..learners.scales import on_scale, scale_of
 from ..learners.training_rows import TrainingRows
+from ..mapping.comparing import open_maps
+from ..mapping.map_tag import read_tag
 from ..measures import metrics
+from ..rasters.sources import RasterSource
 from ..rasters.stack import RasterStack
 from ..records.occurrences import ABSENT, cell_numbers, place_records
 from ..records.roles import Roles
@@ -24,7 +29,9 @@ from ..runtime.monitor import note, quietly, warn
 from ..samples.samples import Samples
 from ..tables.table import Table
 from ..text import count
-from .sampling import records_and_background, samples_of
+from .predicting import model_on_rasters
+from .sampling import build_samples, records_and_background
+from .thresholds import ThresholdChoice, map_verdict
 
 
 @dataclass(frozen=True)
@@ -38,23 +45,27 @@ class Score:
 
 def score_records(
     table: Table,
-    stack: RasterStack,
+    rasters: Sequence[RasterSource],
     model: Model | None,
-    threshold: float | None,
+    choice: ThresholdChoice,
     background: BackgroundSettings,
     species: str,
     seed: int,
     is_map: bool,
     training: Table | None = None,
+    check_units: bool = True,
 ) -> Score:
-    """Score a model on its predictors in `stack` or, if `is_map`, the map in `stack`, which `model` may have made.
+    """Score a model on its predictors in `rasters` or, if `is_map`, the map in `rasters`, which `model` may have made.
 
     Records in the cells of the `training` records are left out.
     """
-    if is_map:
-        stack = RasterStack([replace(stack.bands[0], name="map")], (), stack.grid)
+    if is_map or model is None:
+        model, stack, threshold = _open_map(rasters, model, choice)
+    else:
+        model, stack = model_on_rasters(model, rasters, check_units)
+        threshold = choice.for_model(model)[0]
     records, zeros = records_and_background(table, stack, background, seed, species)
-    points, samples = samples_of(records, zeros, stack)
+    points, samples = build_samples(records, zeros, stack)
     scores = samples.X.iloc[:, 0].to_numpy(float) if is_map or model is None else _predicted(model, samples)
     seen = None
     if training is not None:
@@ -94,6 +105,18 @@ def score_records(
     counts = {"presences": samples.presences, "zeros": len(samples) - samples.presences}
     ends = {"auc_low": estimate.low, "auc_high": estimate.high, "threshold": np.nan if threshold is None else threshold}
     return Score(estimate, found, pd.DataFrame([{**counts, **found, **ends, "training_left_out": seen is not None}]))
+
+
+def _open_map(
+    rasters: Sequence[RasterSource], model: Model | None, choice: ThresholdChoice
+) -> tuple[Model | None, RasterStack, float | None]:
+    """Return the model on the map's scale, the map as a stack, and the threshold if there is one."""
+    if model and (tag := read_tag(rasters[0])) and tag.scale and scale_of(model.learner)[0]:
+        model = on_scale(model, tag.scale)
+    stack = open_maps(rasters)
+    map_verdict(rasters, model)
+    threshold = choice.for_maps(rasters, model)[0][0].threshold if model or choice.value is not None else None
+    return model, RasterStack([replace(stack.bands[0], name="map")], (), stack.grid), threshold
 
 
 def _predicted(model: Model, samples: Samples) -> np.ndarray:

@@ -8,9 +8,9 @@ from __future__ import annotations
 import hashlib
 import json
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from ..samples.samples import Samples, is_categorical
 from ..selection.base import Selector
 from ..selection.chain import Chain
 from ..text import listing
+from .sample_table import SampleTable
 from .selector_settings import from_settings, to_settings
 
 _FORMAT, _MOST_ENTRIES = 1, 2000
@@ -30,12 +31,11 @@ _FORMAT, _MOST_ENTRIES = 1, 2000
 # of fewer rows could be found by trying the cells of a raster.
 _MOST_GROUPS, _ROWS_IN_GROUP, _LEAST_ROWS = 64, 12, 5
 
-# Reads these predictors from the table, with these as categorical.
-Reader = Callable[[Sequence[str], Sequence[str]], Samples]
-
 
 @dataclass(frozen=True)
 class SelectionLog:
+    """The folder that holds the entries."""
+
     folder: Path
 
     def add(self, samples: Samples, selector: Selector, selected: Sequence[str]) -> None:
@@ -65,12 +65,12 @@ class SelectionLog:
             with suppress(OSError):
                 old.unlink()
 
-    def steps_behind(self, chosen: Samples, read: Reader) -> tuple[Samples, list[Selector]]:
+    def _steps_behind(self, chosen: Samples, source: SampleTable) -> tuple[Samples, list[Selector]]:
         """Return the first candidates, and the selections that led from them to the predictors of `chosen`."""
         for entry, selector in self._entries(chosen.names):
             try:
                 with quietly():
-                    candidates = read(entry["candidates"], entry["categorical"])
+                    candidates = replace(source, fields=entry["candidates"], categorical=entry["categorical"]).read()
             except InputError as error:
                 if not selector.uses_response or _group_hashes(chosen, 1).isdisjoint(entry["selected_rows"]):
                     continue
@@ -80,17 +80,45 @@ class SelectionLog:
                     "from, or set the selection to “none” for a score that is too high."
                 ) from error
             if not _group_hashes(candidates, entry["groups"]).isdisjoint(entry["rows"]):
-                first, earlier = self.steps_behind(candidates, read)
+                first, earlier = self._steps_behind(candidates, source)
                 return first, [*earlier, selector]
         return chosen, []
 
-    def selection_behind(self, chosen: Samples, read: Reader) -> tuple[Samples, Selector] | None:
+    def selection_behind(self, chosen: Samples, source: SampleTable) -> tuple[Samples, Selector] | None:
         """Return the candidates and the whole selection behind `chosen`, if it saw the response and can be repeated."""
         with suppress(InputError):
-            candidates, steps = self.steps_behind(chosen, read)
+            candidates, steps = self._steps_behind(chosen, source)
             if any(step.uses_response for step in steps):
                 return candidates, Chain(steps)
         return None
+
+    def whole_selection(self, source: SampleTable, then: Selector) -> tuple[Samples, Selector]:
+        """Return the samples and the selector to cross-validate, so that every choice behind the fields is tested.
+
+        `then` is the selection that the evaluation itself adds.
+        """
+        chosen = source.samples
+        source = replace(source, absence_type=chosen.absence_type)
+        candidates, steps = self._steps_behind(chosen, source)
+        if not any(step.uses_response for step in steps):
+            with suppress(InputError):
+                with quietly():
+                    everything = replace(source, fields=(), categorical=()).read()
+                if source.fields and set(candidates.names) < set(everything.names):
+                    warn(
+                        "The fields are some of the table's predictors, and no selection on these rows is on record. "
+                        "If they were chosen by how well they fit these rows, the score is too high: leave the fields "
+                        "empty and name a selection method instead."
+                    )
+            return chosen, then
+        words = " and then ".join(f"“{step.method_name}”" for step in steps)
+        warn(
+            f"The fields were chosen on these rows by {words}, so scoring them as they are would flatter them. The "
+            "selection was repeated in each fold instead, with its own settings. If you had chosen them beforehand, "
+            "set the selection to “none”."
+        )
+        steps += [] if then.method_name == "none" else [then]
+        return candidates, steps[0] if len(steps) == 1 else Chain(steps)
 
     def _entries(self, selected: Sequence[str]) -> Iterator[tuple[dict[str, Any], Selector]]:
         for path in self._newest_first(f"{_hash(selected)}-*.json"):
@@ -110,35 +138,6 @@ class SelectionLog:
             with suppress(OSError):
                 dated.append((path.stat().st_mtime_ns, path))
         return [path for _, path in sorted(dated, reverse=True)]
-
-
-def whole_selection(
-    chosen: Samples, then: Selector, log: SelectionLog, read: Reader, named: bool
-) -> tuple[Samples, Selector]:
-    """Return the samples and the selector to cross-validate, so that every choice behind `chosen` is in the test.
-
-    `then` is the selection that the evaluation itself adds. `named` says that the user listed the predictors.
-    """
-    candidates, steps = log.steps_behind(chosen, read)
-    if not any(step.uses_response for step in steps):
-        with suppress(InputError):
-            with quietly():
-                everything = read((), ())
-            if named and set(candidates.names) < set(everything.names):
-                warn(
-                    "The fields are some of the table's predictors, and no selection on these rows is on record. If "
-                    "they were chosen by how well they fit these rows, the score is too high: leave the fields empty "
-                    "and name a selection method instead."
-                )
-        return chosen, then
-    words = " and then ".join(f"“{step.method_name}”" for step in steps)
-    warn(
-        f"The fields were chosen on these rows by {words}, so scoring them as they are would flatter them. The "
-        "selection was repeated in each fold instead, with its own settings. If you had chosen them beforehand, set "
-        "the selection to “none”."
-    )
-    steps += [] if then.method_name == "none" else [then]
-    return candidates, steps[0] if len(steps) == 1 else Chain(steps)
 
 
 def _group_hashes(samples: Samples, groups: int) -> set[str]:

@@ -41,11 +41,13 @@ from ..selection.forward import ForwardSelector
 from ..tables.table import Table
 from ..text import km2
 from ..verdict import NONE
+from .auxiliary_data import with_wider_area
 from .modelling import Assessment, select_and_score
-from .projection import measure_map
-from .reduction import on_original_predictors, transform_in, transform_source
-from .sampling import records_and_background, require_enough_records, samples_of
-from .training import as_model, with_wider_area
+from .predicting import log_extrapolation
+from .ranges import measure_map
+from .reduction import attach_transform, transform_source
+from .sampling import build_samples, records_and_background, require_enough_records
+from .training import build_model
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,9 @@ def model_species(table: Table, stack: RasterStack, paths: MapPaths, settings: S
     with stage(0, 0.08):
         records, background = records_and_background(table, stack, settings.background, settings.seed, settings.species)
     with stage(0.08, 1):
-        return fit_and_map(records, background, stack, settings, paths)
+        result = fit_and_map(records, background, stack, settings, paths)
+    log_extrapolation(result.map)
+    return result
 
 
 def fit_and_map(
@@ -154,7 +158,7 @@ def fit_and_map(
     seed, procedure = settings.seed, settings.procedure
     with stage(0, 0.1):
         require_enough_records(records)
-        table, samples = samples_of(records, background, stack)
+        table, samples = build_samples(records, background, stack)
         samples.require_enough()
         samples = with_folds(without_leaking_predictors(samples, procedure.selector.keep), settings.folds, seed)
         samples = with_wider_area(samples, procedure.learner, stack, wider)
@@ -174,7 +178,7 @@ def fit_and_map(
     with stage(0.75, 0.8, "Explaining the model"):
         refits = refit_in_folds(fitted.learner, samples, own_models)
     with stage(0.8, 0.8):
-        model = as_model(fitted, samples, described, assessment, refits)
+        model = build_model(fitted, samples, described, assessment, refits)
     with stage(0.8, 0.83):
         importance = held_out_importance(own_models, samples, seed, model.names)
     calibration = None
@@ -191,7 +195,7 @@ def fit_and_map(
         summary = write_maps(model, stack.subset(model.names), window, written, extras_for(model, list(written)[1:]))
     with stage(0.95, 0.95, "Measuring the range"):
         areas, likely = _areas(model, samples, records, stack.grid, window, paths)
-    model = on_original_predictors(model, transform_in(transform_source(stack.bands)))
+    model = attach_transform(model, transform_source(stack.bands))
     return SpeciesResult(
         stack,
         records,

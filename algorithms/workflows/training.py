@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .. import defaults
 from ..evaluation.applicability import Applicability
@@ -24,20 +23,24 @@ from ..evaluation.crossvalidation import (
 from ..evaluation.thresholds import on_final_scale
 from ..evaluation.uncertainty import estimate_auc
 from ..learners.base import Learner, apply_calibration
-from ..learners.ensemble import Ensemble
 from ..learners.model import Model
 from ..learners.pooling import pooled_values
 from ..learners.predictors import decode, encode
 from ..learners.training import Training, coarse_places, typical_values
 from ..measures import metrics
-from ..rasters.map_area import StudyBox, wider_cells
-from ..rasters.stack import RasterStack
+from ..rasters.map_area import StudyBox
+from ..rasters.missing_crs import region_setting
+from ..rasters.sources import RasterSource
+from ..records.roles import Roles
 from ..runtime.monitor import note, stage
 from ..samples.folds import inner_folds, splits
 from ..samples.samples import Samples
 from ..selection.base import KeepAll
 from ..text import listing
+from .auxiliary_data import with_wider_rasters
 from .modelling import Assessment
+from .reduction import attach_transform
+from .sample_table import SampleTable
 
 # The share of these zeros that a model calls suitable is sure to about 1%.
 _MATCHED_ZEROS = 3_000
@@ -45,23 +48,13 @@ _MATCHED_ZEROS = 3_000
 _SENSITIVE_STEP = 10
 
 
-def with_wider_area(
-    samples: Samples, learner: Learner, stack: RasterStack, cells: Callable[[], pd.DataFrame | None] | None = None
-) -> Samples:
-    """Add cells from all over the rasters, if those reach far beyond the samples and the learner can use them.
-
-    `cells` gives them, for a caller that has read them already.
-    """
-    if (
-        not isinstance(learner, Ensemble)
-        or samples.lonlat is None
-        or not StudyBox.around(samples.lonlat).is_dwarfed_by(stack)
-    ):
-        return samples
-    note(
-        "The rasters reach far beyond the study area, so the model also learns which of their environments to rule out."
-    )
-    return replace(samples, wider=cells() if cells else wider_cells(stack))
+def train_on_table(
+    source: SampleTable, learner: Learner, seed: int, rasters: Sequence[RasterSource] = (), sensitive: bool = False
+) -> Model:
+    """Return the model of a samples table, with its region and any transform. `rasters` are of a wider area."""
+    model = train_model(with_wider_rasters(source.samples, learner, rasters), learner, seed, sensitive)
+    model.settings.update(region_setting(source.table, source.table.crs))
+    return attach_transform(model, Roles.of(source.table.frame).transform)
 
 
 def train_model(samples: Samples, learner: Learner, seed: int, sensitive: bool = False) -> Model:
@@ -72,10 +65,10 @@ def train_model(samples: Samples, learner: Learner, seed: int, sensitive: bool =
         fitted = Procedure(KeepAll(), learner).fit(samples)
     with stage(0.25, 1, "Refitting in folds"):
         samples = replace(samples, fold=inner_folds(samples, seed))
-        return as_model(fitted, samples, {"seed": seed, "sensitive": sensitive})
+        return build_model(fitted, samples, {"seed": seed, "sensitive": sensitive})
 
 
-def as_model(
+def build_model(
     fitted: Fitted,
     samples: Samples,
     settings: dict[str, Any],

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsPalettedRasterRenderer, QgsRandomColorRamp
@@ -40,17 +38,12 @@ def outputs(label: str) -> list[Any]:
     ]
 
 
-def path_for(job: Job) -> Callable[[str], Path]:
-    return lambda name: job.out.file_in("FOLDER", f"{name}.tif")
-
-
 def publish(job: Job, ranges: dict[str, tuple[float, float]], group: str) -> dict[str, Any]:
     """Style and load the folder's layers, given the range of values that each one's colours should span."""
     paths = job.out.files_in("FOLDER")
     for path, (name, (low, high)) in zip(paths, ranges.items()):
         job.out.style(path, _style(name, low, high))
-    job.out.show_rasters("LAYERS", paths, group)
-    return {"LAYERS": paths}
+    return job.out.show_layers(group)
 
 
 def _style(name: str, low: float, high: float) -> styles.Style:

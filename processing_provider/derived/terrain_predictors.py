@@ -83,4 +83,4 @@ class TerrainPredictors(Algorithm):
             job.number("HORIZON"),
             job.word("ELEVATION_UNIT"),
         )
-        return layers.publish(job, derive_terrain(job.rasters("DEM")[0], settings, layers.path_for(job)), self.title)
+        return layers.publish(job, derive_terrain(job.rasters("DEM")[0], settings, job.out.layer_file), self.title)

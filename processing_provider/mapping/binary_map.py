@@ -2,11 +2,18 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import declare, thresholds
+from .. import declare, shared
 from ..base import Algorithm
 
 if TYPE_CHECKING:
     from ..job import Job
+
+_AREAS = {
+    "AREA": "suitable_km2",
+    "AREA_LOW": "suitable_low_km2",
+    "AREA_HIGH": "suitable_high_km2",
+    "NO_ANALOGUE_AREA": "no_analogue_km2",
+}
 
 
 class BinaryMap(Algorithm):
@@ -25,10 +32,10 @@ class BinaryMap(Algorithm):
     def declare(self) -> list[Any]:
         return [
             declare.raster("SUITABILITY", "Suitability", "A map with one band.", False),
-            thresholds.optional_model(),
-            *thresholds.parameters(),
+            shared.optional_model(),
+            *shared.threshold(),
             declare.raster_output("BINARY", "Binary map", "A GeoTIFF, with a style file beside it."),
-            thresholds.result(),
+            shared.threshold_result(),
             declare.number_result("AREA", "Suitable area in km²"),
             declare.number_result("AREA_LOW", "Lower end of its 95% interval"),
             declare.number_result("AREA_HIGH", "Upper end of its 95% interval"),
@@ -37,23 +44,11 @@ class BinaryMap(Algorithm):
 
     def execute(self, job: Job) -> dict[str, Any]:
         from ...algorithms.mapping import legends
-        from ...algorithms.runtime.monitor import note
-        from ...algorithms.text import km2
-        from ...algorithms.workflows.projection import measure_map
-        from ..styles import style_of
+        from ...algorithms.workflows.ranges import make_binary_map
+        from .. import readers
 
-        (cut,), _ = thresholds.for_maps(job, job.rasters("SUITABILITY"))
-        thresholds.verdict_of(job, job.rasters("SUITABILITY"))
-        areas = measure_map(cut, job.out.file("BINARY"))
-        note(
-            f"Of the {km2(areas['mapped_km2'])} mapped ({areas['extent']}), {km2(areas['suitable_km2'])} are suitable."
-        )
-        job.out.show("BINARY", style=style_of(legends.BINARY))
-        columns = {
-            "AREA": "suitable",
-            "AREA_LOW": "suitable_low",
-            "AREA_HIGH": "suitable_high",
-            "NO_ANALOGUE_AREA": "no_analogue",
-        }
-        found = {name: float(areas[f"{key}_km2"]) if f"{key}_km2" in areas else None for name, key in columns.items()}
-        return {"THRESHOLD": cut.threshold, **found}
+        source, model = job.rasters("SUITABILITY")[0], readers.optional_model(job)
+        threshold, areas = make_binary_map(source, job.out.file("BINARY"), readers.threshold(job), model)
+        job.out.show("BINARY", legends.BINARY)
+        found = {name: float(areas[key]) if key in areas else None for name, key in _AREAS.items()}
+        return {"THRESHOLD": threshold, **found}

@@ -36,12 +36,10 @@ class CompareMaps(Algorithm):
     def execute(self, job: Job) -> dict[str, Any]:
         from ...algorithms.mapping.comparing import compare_maps, open_maps
         from ..readers import or_null
-        from ..rows import Rows
-        from ..styles import style_of
 
         paths = {name.lower(): job.out.file(name) for name in ("MEAN", "DEVIATION", "DIFFERENCE")}
         table, legends = compare_maps(open_maps(job.rasters("MAPS")), paths)
         for name, legend in legends.items():
-            job.out.show(name.upper(), style=style_of(legend))
-        job.out.write("OUTPUT", Rows(table))
+            job.out.show(name.upper(), legend)
+        job.out.write("OUTPUT", table)
         return {name: or_null(table[name.lower()][0]) for name in ("CORRELATION", "SCHOENER_D", "WARREN_I")}

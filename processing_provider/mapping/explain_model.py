@@ -55,44 +55,31 @@ class ExplainModel(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from functools import partial
-
-        from ...algorithms.mapping.extras import extras_for
-        from ...algorithms.mapping.prediction import write_maps
-        from ...algorithms.rasters.geotiff import MapFile
-        from ...algorithms.records.roles import Roles
         from ...algorithms.reports.explanation import explanation_report
         from ...algorithms.runtime.monitor import stage
-        from ...algorithms.samples.samples import read_samples
-        from ...algorithms.workflows.explaining import explain_model, samples_for
+        from ...algorithms.workflows.explaining import explain_model, map_limiting_factor
+        from ...algorithms.workflows.sample_table import SampleTable
         from .. import readers
-        from ..rows import Rows
-        from ..selections import selection_log
-        from ..styles import style_of
 
-        source, limiting = job.features("SAMPLES"), None
-        model = readers.model(job, list(source.table.frame.columns), Roles.of(source.table.frame).transform)
-        samples = samples_for(model, source.table, job.text("RESPONSE"))
-        if job.rasters("PREDICTORS"):
+        source, model, limiting = job.features("SAMPLES"), readers.model(job), None
+        if rasters := job.rasters("PREDICTORS"):
             with stage(0, 0.3, "Mapping the limiting factor"):
-                mapped, stack, window = readers.model_on_rasters(job)
-                extras, file = extras_for(mapped, ["limiting"]), MapFile(job.out.file("LIMITING"), stack.grid, window)
-                write_maps(mapped, stack, window, {"limiting": file.path}, extras)
-            limiting = file, extras[0].legends["limiting"]
-            job.out.show("LIMITING", style=style_of(limiting[1]))
+                path, extent = job.out.file("LIMITING"), job.extent("EXTENT")
+                limiting = map_limiting_factor(model, rasters, path, extent, job.flag("CHECK_UNITS"))
+            job.out.show("LIMITING", limiting[1])
         with stage(0.3 * bool(limiting), 0.9):
-            found = explain_model(
+            result = explain_model(
                 model,
-                samples,
+                SampleTable(source.table, job.text("RESPONSE")),
                 readers.folds(job),
                 job.names("PAIRS"),
                 job.integer("SHAP_ROWS"),
                 job.integer("SEED"),
                 job.flag("INDEPENDENT"),
-                selection_log().selection_behind(samples, partial(read_samples, source.table, job.text("RESPONSE"))),
+                readers.selection_log(),
             )
-        explanation_report(job.out.file("REPORT"), found, limiting, job.settings())
-        job.out.write("OUTPUT", Rows(found.table()))
-        picks = found.samples.source[found.rows]
-        job.out.write("SHAP", Rows(found.shap_table(), source.table.take(picks), source, picks))
+        explanation_report(job.out.file("REPORT"), result, limiting, job.settings())
+        job.out.write("OUTPUT", result.table())
+        rows = result.samples.source[result.rows]
+        job.out.write("SHAP", result.shap_table(), source.table.take(rows), source, rows)
         return {} if limiting else {"LIMITING": None}

@@ -36,9 +36,7 @@ class ExplainPoint(Algorithm):
     def execute(self, job: Job) -> dict[str, Any]:
         from ...algorithms.workflows.explaining import explain_cell
         from .. import readers
-        from ..rows import Rows
 
-        model, stack, _ = readers.model_on_rasters(job)
-        table, answer = explain_cell(model, stack, *job.point("POINT"))
-        job.out.write("OUTPUT", Rows(table))
-        return answer
+        result = explain_cell(readers.model(job), job.rasters("PREDICTORS"), *job.point("POINT"))
+        job.out.write("OUTPUT", result.table)
+        return {"SUITABILITY": result.suitability, "BASELINE": result.baseline, "LIMITING": result.limiting}

@@ -35,16 +35,11 @@ class MapTrust(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.mapping.extras import extras_for
-        from ...algorithms.mapping.prediction import write_maps
-        from ...algorithms.runtime.monitor import stage
+        from ...algorithms.workflows.predicting import map_trust, model_on_rasters
         from .. import readers
 
-        (model, stack, window), maps = readers.model_on_rasters(job), job.out.maps("FOLDER")
-        with stage(0, 0.2):
-            extras = extras_for(model, job.words("MAPS"), spread=job.word("SPREAD"))
-        paths = {k: maps.add("", k, legend, stack, window) for extra in extras for k, legend in extra.legends.items()}
-        with stage(0.2, 1):
-            summary = write_maps(model, stack, window, paths, extras)
-        shown = {"LAYERS": job.out.show_maps("FOLDER", maps), "APPLICABLE": summary.means.get("applicability")}
-        return {**shown, **readers.extrapolation(summary)}
+        model, stack = model_on_rasters(readers.model(job), job.rasters("PREDICTORS"), job.flag("CHECK_UNITS"))
+        maps = job.out.maps("FOLDER")
+        summary = map_trust(model, stack, job.words("MAPS"), job.word("SPREAD"), job.extent("EXTENT"), maps)
+        shares = {"APPLICABLE": summary.means.get("applicability"), "EXTRAPOLATED": summary.extrapolated}
+        return {"LAYERS": job.out.show_maps("FOLDER", maps), **shares}

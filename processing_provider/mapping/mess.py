@@ -38,12 +38,11 @@ class Mess(Algorithm):
         from ...algorithms.mapping.similarity import similarity_maps
         from ...algorithms.rasters.opening import open_bands
         from ...algorithms.samples.samples import read_samples
-        from ..styles import style_of
 
-        table, bands = job.features("SAMPLES").table, open_bands(job.rasters("PREDICTORS"))
+        table, bands = job.table("SAMPLES"), open_bands(job.rasters("PREDICTORS"))
         samples = read_samples(table, fields=job.names("FIELDS"), categorical=job.names("CATEGORICAL"), labelled=False)
         paths = {name.lower(): job.out.file(name) for name in ("MESS", "MOST_DISSIMILAR")}
         share, legends = similarity_maps(samples, bands, job.extent("EXTENT", bands[0].grid.crs), paths)
         for name, legend in legends.items():
-            job.out.show(name.upper(), style=style_of(legend))
+            job.out.show(name.upper(), legend)
         return {"EXTRAPOLATED": share}

@@ -2,8 +2,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import declare, shared, thresholds
+from .. import declare, shared
 from ..base import Algorithm
+from .range_change import publish
 
 if TYPE_CHECKING:
     from ..job import Job
@@ -31,7 +32,7 @@ class ProjectModel(Algorithm):
             declare.rasters(
                 "PREDICTORS", "Rasters of the present", "For range change, and for layers that do not change.", True
             ),
-            *thresholds.parameters(),
+            *shared.threshold(),
             shared.extra_maps([]),
             *declare.advanced(
                 declare.pairs(
@@ -51,40 +52,25 @@ class ProjectModel(Algorithm):
             declare.table_output("OUTPUT", "Scenarios", "A row for each, with its areas.", points=False),
             shared.report(),
             declare.layers_result("LAYERS", "Maps"),
-            thresholds.result(),
+            shared.threshold_result(),
             declare.number_result("EXTRAPOLATED", "Largest share of a map that is extrapolated"),
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.learners.modelfile import load_model
-        from ...algorithms.learners.scales import without_clamping
-        from ...algorithms.rasters.opening import open_bands
-        from ...algorithms.reports.projection import projection_report
         from ...algorithms.runtime.monitor import stage
-        from ...algorithms.verdict import announce
         from ...algorithms.workflows.projection import ProjectionSettings, project
-        from ..rows import Rows
+        from .. import readers
 
-        model, layers, maps = load_model(job.text("MODEL")), job.rasters("SCENARIOS"), job.out.maps("FOLDER")
-        announce(model.verdict)
-        if not job.flag("CLAMP"):
-            without_clamping(model.core)
-        with stage(0, 0.05):
-            threshold, by_fold, words = thresholds.for_model(job, model)
-        extent = job.extent("EXTENT", open_bands(layers[:1])[0].grid.crs)
         settings = ProjectionSettings(
-            threshold,
+            readers.threshold(job),
             job.words("MAPS"),
             job.word("SPREAD"),
             job.pairs("MATCHES"),
-            extent,
+            job.extent("EXTENT"),
             job.flag("CHECK_UNITS"),
-            by_fold,
             job.word("MAP_AREA"),
         )
-        with stage(0.05, 0.9):
-            table, scenarios = project(model, job.rasters("PREDICTORS"), layers, settings, maps)
-        projection_report(job.out.file("REPORT"), table, maps, words, scenarios, model.verdict, job.settings())
-        job.out.write("OUTPUT", Rows(table))
-        shown = job.out.show_maps("FOLDER", maps)
-        return {"LAYERS": shown, "THRESHOLD": threshold, "EXTRAPOLATED": float(table["extrapolated"].max())}
+        model, maps = readers.model(job), job.out.maps("FOLDER")
+        with stage(0, 0.9):
+            result = project(model, job.rasters("PREDICTORS"), job.rasters("SCENARIOS"), settings, maps)
+        return {**publish(job, result), "EXTRAPOLATED": float(result.table["extrapolated"].max())}

@@ -2,10 +2,11 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from .. import declare, shared, thresholds
+from .. import declare, shared
 from ..base import Algorithm
 
 if TYPE_CHECKING:
+    from ...algorithms.workflows.ranges import RangeComparison
     from ..job import Job
 
 
@@ -27,25 +28,28 @@ class RangeChange(Algorithm):
         return [
             declare.raster("PRESENT", "Present suitability", "A map with one band.", False),
             declare.rasters("FUTURES", "Future suitability", "A map for each scenario."),
-            thresholds.optional_model(),
-            *thresholds.parameters(),
+            shared.optional_model(),
+            *shared.threshold(),
             shared.maps_folder(),
             declare.table_output("OUTPUT", "Range change", "A row for each map, with its areas.", points=False),
             shared.report(),
             declare.layers_result("LAYERS", "Maps"),
-            thresholds.result(),
+            shared.threshold_result(),
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.reports.projection import projection_report
-        from ...algorithms.workflows.projection import compare_ranges
-        from ..rows import Rows
+        from ...algorithms.workflows.ranges import measure_range_change
+        from .. import readers
 
         sources, maps = [*job.rasters("PRESENT"), *job.rasters("FUTURES")], job.out.maps("FOLDER")
-        cuts, words = thresholds.for_maps(job, sources)
-        table = compare_ranges(cuts[0], cuts[1:], maps)
-        projection_report(
-            job.out.file("REPORT"), table, maps, words, (), thresholds.verdict_of(job, sources), job.settings()
-        )
-        job.out.write("OUTPUT", Rows(table))
-        return {"LAYERS": job.out.show_maps("FOLDER", maps), "THRESHOLD": cuts[0].threshold}
+        return publish(job, measure_range_change(sources, readers.threshold(job), readers.optional_model(job), maps))
+
+
+def publish(job: Job, result: RangeComparison) -> dict[str, Any]:
+    """Write the report, the table and the maps of a comparison of ranges, and return the results."""
+    from ...algorithms.reports.projection import projection_report
+
+    parts = result.table, result.maps, result.description, result.scenarios, result.verdict
+    projection_report(job.out.file("REPORT"), *parts, job.settings())
+    job.out.write("OUTPUT", result.table)
+    return {"LAYERS": job.out.show_maps("FOLDER", result.maps), "THRESHOLD": result.threshold}

@@ -48,30 +48,18 @@ class EvaluateModel(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from functools import partial
-
-        from ...algorithms.evaluation.crossvalidation import Procedure, cross_validate_and_fit
         from ...algorithms.reports.documents import evaluation_report
         from ...algorithms.runtime.monitor import stage
-        from ...algorithms.samples.folds import with_folds
-        from ...algorithms.samples.samples import read_samples
-        from ...algorithms.workflows.modelling import assess
-        from ...algorithms.workflows.selection_log import whole_selection
+        from ...algorithms.workflows.modelling import evaluate_model
         from .. import readers
-        from ..rows import Rows
-        from ..selections import selection_log
 
-        table, word = job.features("SAMPLES").table, job.word("SELECTION")
-        samples = readers.samples(job, table)
-        selector = readers.selector(job, word.replace("auto", "none"), samples.names)
-        if word != "none":
-            read = partial(read_samples, table, job.text("RESPONSE"), absence_type=samples.absence_type)
-            samples, selector = whole_selection(samples, selector, selection_log(), read, job.given("FIELDS"))
-        samples = readers.with_wider(job, with_folds(samples, readers.folds(job), job.integer("SEED")))
-        with stage(0, 0.8, "Cross-validating"):
-            evaluation, fitted = cross_validate_and_fit(Procedure(selector, readers.learner(job)), samples)
-        with stage(0.8, 0.95):
-            assessment = assess(samples, evaluation, fitted.selector.selected_, job.integer("SEED"))
+        source, method = readers.sample_table(job), job.word("SELECTION")
+        procedure = readers.procedure(job, method.replace("auto", "none"), source.samples.names)
+        log, rasters = None if method == "none" else readers.selection_log(), job.rasters("PREDICTORS")
+        with stage(0, 0.95):
+            samples, assessment = evaluate_model(
+                source, procedure, readers.folds(job), job.integer("SEED"), rasters, log
+            )
         evaluation_report(job.out.file("REPORT"), samples, assessment, job.settings(), job.flag("SENSITIVE"))
-        job.out.write("OUTPUT", Rows(evaluation.table))
+        job.out.write("OUTPUT", assessment.evaluation.table)
         return readers.scores(assessment)

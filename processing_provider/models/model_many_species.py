@@ -77,7 +77,6 @@ class ModelManySpecies(Algorithm):
         from ...algorithms.workflows.batch import BatchSettings, model_many
         from ...algorithms.workflows.batch_folder import index_name
         from .. import readers
-        from ..rows import Rows
         from ..styles import style_of
 
         stack, folder = readers.stack(job), Path(job.out.results["OUTPUT"]).resolve()
@@ -89,13 +88,13 @@ class ModelManySpecies(Algorithm):
             job.names("SPECIES"),
         )
         job.out.files.check(folder / (index := index_name(folder)))
-        table = job.features("OCCURRENCES", points_only=True).table
+        table = job.points("OCCURRENCES")
         report = partial(species_report, settings=job.settings(), brief=True)
         each, richness = readers.species_settings(job, stack), job.out.file("RICHNESS")
         batch = model_many(table, stack, each, settings, folder, richness, report, job.out.files)
         batch_report(job.out.file_in("OUTPUT", index), folder, batch, job.settings(), each.sensitive)
-        job.out.write("SUMMARY", Rows(batch.summary))
-        job.out.show("RICHNESS", style=style_of(legends.richness(batch.most_species)))
+        job.out.write("SUMMARY", batch.summary)
+        job.out.show("RICHNESS", legends.richness(batch.most_species))
         for column, legend in (
             ("map", legends.suitability(batch.top)),
             ("binary", legends.BINARY),

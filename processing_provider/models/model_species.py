@@ -99,9 +99,6 @@ class ModelSpecies(Algorithm):
         from ...algorithms.runtime.monitor import stage
         from ...algorithms.workflows.species import MapPaths, model_species
         from .. import readers
-        from ..rows import Rows
-        from ..selections import selection_log
-        from ..styles import suitability_style
 
         source, stack = job.features("OCCURRENCES", points_only=True), readers.stack(job)
         over = {"NO_ANALOGUE": legends.NO_ANALOGUE, "RANGE": legends.RANGE, "BINARY": legends.BINARY}
@@ -120,17 +117,15 @@ class ModelSpecies(Algorithm):
             job.out.file("SCRIPT").write_text(job.script, encoding="utf-8")
         if job.out.wanted("DETAILS"):
             write_details(job.out.file("DETAILS"), result)
-        selection_log().add(result.samples, settings.procedure.selector, result.selector.selected_)
+        readers.selection_log().add(result.samples, settings.procedure.selector, result.selector.selected_)
         save_model(result.model, job.out.file("MODEL"))
         title = f"{result.legend.title} {result.records.species}".strip()
-        job.out.show_suitability(
-            title, suitability_style(result.map.top), {"NO_ANALOGUE": over.pop("NO_ANALOGUE")}, over
-        )
+        job.out.show_suitability(title, result.legend, {"NO_ANALOGUE": over.pop("NO_ANALOGUE")}, over)
         if job.out.wanted("RECORDS"):
-            job.out.write("RECORDS", Rows(pd.DataFrame({"fate": result.records.fate}), result.records.table, source))
+            job.out.write("RECORDS", pd.DataFrame({"fate": result.records.fate}), result.records.table, source)
         if job.out.wanted("OUTPUT"):
             table, roles = result.samples_table()
-            job.out.write("OUTPUT", Rows(table.frame, table, roles=roles))
+            job.out.write("OUTPUT", table.frame, table, roles=roles)
         selected = {"SELECTED": ";".join(result.selector.selected_), "STABILITY": result.stability.group_index}
         areas = {
             "AREA": result.range.km2,
@@ -140,4 +135,4 @@ class ModelSpecies(Algorithm):
             "THRESHOLD_USED": result.threshold,
             "BRIER": result.model.scores.get("brier"),
         }
-        return {**selected, **areas, **readers.extrapolation(result.map), **readers.scores(result.assessment)}
+        return {**selected, **areas, "EXTRAPOLATED": result.map.extrapolated, **readers.scores(result.assessment)}

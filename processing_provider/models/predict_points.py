@@ -30,15 +30,9 @@ class PredictPoints(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        import pandas as pd
-
-        from ...algorithms.mapping.prediction import predict_points
-        from ...algorithms.records.roles import Roles
+        from ...algorithms.workflows.predicting import predict_table
         from .. import readers
-        from ..rows import Rows
 
         source = job.features("SAMPLES")
-        model = readers.model(job, list(source.table.frame.columns), Roles.of(source.table.frame).transform)
-        column = pd.DataFrame({"suitability": predict_points(model, source.table.frame)})
-        job.out.write("OUTPUT", Rows(column, source=source))
+        job.out.write("OUTPUT", {"suitability": predict_table(readers.model(job), source.table.frame)}, source=source)
         return {}

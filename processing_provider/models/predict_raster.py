@@ -33,13 +33,10 @@ class PredictRaster(Algorithm):
 
     def execute(self, job: Job) -> dict[str, Any]:
         from ...algorithms.mapping import legends
-        from ...algorithms.mapping.extras import extras_for
-        from ...algorithms.mapping.prediction import write_maps
+        from ...algorithms.workflows.predicting import predict_raster
         from .. import readers
-        from ..styles import suitability_style
 
-        model, stack, window = readers.model_on_rasters(job)
-        paths = {name.lower(): job.out.file(name) for name in ("SUITABILITY", "NO_ANALOGUE") if job.out.wanted(name)}
-        summary = write_maps(model, stack, window, paths, extras_for(model, list(paths)[1:]))
-        job.out.show_suitability("", suitability_style(summary.top), {"NO_ANALOGUE": legends.NO_ANALOGUE})
-        return readers.extrapolation(summary)
+        model, paths = readers.model(job), job.out.paths("SUITABILITY", "NO_ANALOGUE")
+        summary = predict_raster(model, job.rasters("PREDICTORS"), paths, job.extent("EXTENT"), job.flag("CHECK_UNITS"))
+        job.out.show_suitability("", legends.suitability(summary.top), {"NO_ANALOGUE": legends.NO_ANALOGUE})
+        return {"EXTRAPOLATED": summary.extrapolated}

@@ -34,20 +34,10 @@ class TrainModel(Algorithm):
 
     def execute(self, job: Job) -> dict[str, Any]:
         from ...algorithms.learners.modelfile import save_model
-        from ...algorithms.rasters.missing_crs import region_setting
-        from ...algorithms.records.roles import Roles
-        from ...algorithms.workflows.reduction import on_original_predictors, transform_in
-        from ...algorithms.workflows.training import train_model
+        from ...algorithms.workflows.training import train_on_table
         from .. import readers
 
-        table = job.features("SAMPLES").table
-        model = train_model(
-            readers.with_wider(job, readers.samples(job, table)),
-            readers.learner(job),
-            job.integer("SEED"),
-            job.flag("SENSITIVE"),
-        )
-        model.settings.update(region_setting(table, table.crs))
-        model = on_original_predictors(model, transform_in(Roles.of(table.frame).transform))
+        source, learner, rasters = readers.sample_table(job), readers.learner(job), job.rasters("PREDICTORS")
+        model = train_on_table(source, learner, job.integer("SEED"), rasters, job.flag("SENSITIVE"))
         save_model(model, job.out.file("MODEL"))
         return {}

@@ -52,7 +52,6 @@ class TuneMaxent(Algorithm):
         from ...algorithms.text import numbers
         from ...algorithms.workflows.tuning import tune_maxent
         from .. import readers
-        from ..rows import Rows
 
         samples = readers.folded_samples(job)
         tuning = tune_maxent(
@@ -64,6 +63,6 @@ class TuneMaxent(Algorithm):
             readers.landscape(job, samples),
         )
         tuning_report(job.out.file("REPORT"), tuning, job.settings())
-        job.out.write("OUTPUT", Rows(tuning.table))
+        job.out.write("OUTPUT", tuning.table)
         best = {"FEATURES": tuning.table["features"][0], "REGULARIZATION": float(tuning.table["regularization"][0])}
         return {**best, **readers.score_results(tuning.estimate, tuning.corrected)}

@@ -46,6 +46,6 @@ class AlignRasters(Algorithm):
         window = stack.window_for(job.extent("EXTENT", stack.grid.crs))
         report_gaps(stack, window)
         area = None if mask is None else Polygon(stack.grid, mask.checked("The mask"))
-        write_layers(stack, window, area, lambda name: job.out.file_in("FOLDER", f"{name}.tif"))
+        write_layers(stack, window, area, job.out.layer_file)
         job.out.show_rasters("LAYERS", job.out.files_in("FOLDER"), "Aligned predictors")
         return {"LAYERS": job.out.files_in("FOLDER")}

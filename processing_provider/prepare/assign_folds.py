@@ -31,14 +31,10 @@ class AssignFolds(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.records.roles import Roles
         from ...algorithms.workflows.sampling import fold_column
         from .. import readers
-        from ..rows import Rows
 
-        source = job.features("SAMPLES")
-        column, method = fold_column(
-            source.table, job.text("RESPONSE"), readers.folds(job, "METHOD"), job.integer("SEED")
-        )
-        job.out.write("OUTPUT", Rows(column, source=source, roles=Roles(folds=method)))
+        source, folds = job.features("SAMPLES"), readers.folds(job, "METHOD")
+        column, roles = fold_column(source.table, job.text("RESPONSE"), folds, job.integer("SEED"))
+        job.out.write("OUTPUT", column, source=source, roles=roles)
         return {}

@@ -53,12 +53,11 @@ class CheckInputs(Algorithm):
         from ...algorithms.runtime.monitor import note, warn
         from ...algorithms.workflows.checking import Finding, check_inputs
         from .. import readers
-        from ..rows import Rows
 
         if not job.given("OCCURRENCES") and not job.given("PREDICTORS"):
             raise InputError("There is nothing to check. Give records, rasters or both.")
         check = check_inputs(
-            (lambda: job.features("OCCURRENCES", points_only=True).table) if job.given("OCCURRENCES") else None,
+            (lambda: job.points("OCCURRENCES")) if job.given("OCCURRENCES") else None,
             job.rasters("PREDICTORS"),
             lambda: readers.background(job, "BACKGROUND"),
             job.text("SPECIES"),
@@ -68,6 +67,6 @@ class CheckInputs(Algorithm):
         )
         for finding in check.findings:
             (note if finding.level == "note" else warn)(finding.message)
-        job.out.write("OUTPUT", Rows(pd.DataFrame(check.findings, columns=Finding._fields)))
+        job.out.write("OUTPUT", pd.DataFrame(check.findings, columns=Finding._fields))
         job.out.file("DETAILS").write_text(json.dumps(vars(check)), encoding="utf-8")
         return {"READY": int(check.ready)}

@@ -70,15 +70,16 @@ class CleanOccurrences(Algorithm):
         import pandas as pd
 
         from ...algorithms.rasters.stack import RasterStack
-        from ...algorithms.records.cleaning import Rules
+        from ...algorithms.records.cleaning import CleaningRules
         from ...algorithms.workflows.cleaning import clean_records
-        from ..rows import Rows
 
         source, rasters = job.features("OCCURRENCES", points_only=True), job.rasters("PREDICTORS")
         years = job.integer("FIRST_YEAR"), job.integer("LAST_YEAR")
         table, reason, moves = clean_records(
             source.table,
-            Rules(job.number("MAX_UNCERTAINTY"), *years, job.flag("FOSSIL_AND_CAPTIVE"), job.text("DATE_FIELD")),
+            CleaningRules(
+                job.number("MAX_UNCERTAINTY"), *years, job.flag("FOSSIL_AND_CAPTIVE"), job.text("DATE_FIELD")
+            ),
             job.flag("DUPLICATES"),
             job.number("OUTLIER_DISTANCE"),
             RasterStack.open(rasters) if rasters else None,
@@ -86,8 +87,6 @@ class CleanOccurrences(Algorithm):
         )
         kept, rejected = np.flatnonzero(reason == ""), np.flatnonzero(reason != "")
         moved = pd.DataFrame({"moved_km": moves[kept]} if rasters else {}, range(len(kept)))
-        job.out.write("OUTPUT", Rows(moved, table.take(kept), source, kept))
-        job.out.write(
-            "REJECTED", Rows(pd.DataFrame({"reason": reason[rejected]}), table.take(rejected), source, rejected)
-        )
+        job.out.write("OUTPUT", moved, table.take(kept), source, kept)
+        job.out.write("REJECTED", pd.DataFrame({"reason": reason[rejected]}), table.take(rejected), source, rejected)
         return {}

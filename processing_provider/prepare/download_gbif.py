@@ -40,11 +40,10 @@ class DownloadGbif(Algorithm):
 
         from ...algorithms.downloads.gbif import download_records
         from ..network import transport
-        from ..rows import Rows
 
         base, cache = settings.setting(settings.GBIF), Path(settings.setting(settings.CACHE))
         name, box = job.text("SPECIES"), job.degrees("EXTENT")
         table, datasets = download_records(transport, base, cache, name, box, job.integer("LIMIT"))
         job.out.write_points("OUTPUT", table)
-        job.out.write("DATASETS", Rows(datasets))
+        job.out.write("DATASETS", datasets)
         return {}

@@ -61,7 +61,7 @@ class DownloadWorldclim(Algorithm):
         request = Request(job.word("VARIABLE"), job.word("RESOLUTION"), model, ssp, period, job.degrees("EXTENT"))
         base, cache = settings.setting(settings.WORLDCLIM), Path(settings.setting(settings.CACHE))
         land = Path(QgsApplication.pkgDataPath(), "resources", "data", "world_map.gpkg")
-        download_layers(transport, base, cache, land, request, lambda name: job.out.file_in("FOLDER", f"{name}.tif"))
+        download_layers(transport, base, cache, land, request, job.out.layer_file)
         job.out.show_rasters(
             "LAYERS", job.out.files_in("FOLDER"), f"{model} SSP{ssp} {period}" if model else "WorldClim"
         )

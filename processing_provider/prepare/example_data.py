@@ -34,19 +34,13 @@ class ExampleData(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.records.example import DRIVERS, make_example, write_layer
-        from ...algorithms.runtime.monitor import advance
-        from ..rows import Rows
-        from ..styles import suitability_style
+        from ...algorithms.mapping import legends
+        from ...algorithms.records.example import DRIVERS, write_example, write_layer
 
-        example = make_example(job.integer("SEED"), job.integer("COUNT"))
-        for done, (name, values) in enumerate(example.layers.items(), 1):
-            write_layer(job.out.file_in("FOLDER", f"{name}.tif"), example.grid, values)
-            advance(done / len(example.layers))
-        paths = job.out.files_in("FOLDER")
-        job.out.show_rasters("LAYERS", paths, "Predictors")
+        example = write_example(job.out.layer_file, job.integer("SEED"), job.integer("COUNT"))
+        layers = job.out.show_layers("Predictors")
         if job.out.wanted("TRUTH"):
             write_layer(job.out.file("TRUTH"), example.grid, example.truth)
-            job.out.show("TRUTH", style=suitability_style())
-        job.out.write("OCCURRENCES", Rows(example.records.frame, example.records))
-        return {"LAYERS": paths, "CATEGORICAL": "landcover", "DRIVERS": ";".join(DRIVERS)}
+            job.out.show("TRUTH", legends.suitability())
+        job.out.write("OCCURRENCES", example.records.frame, example.records)
+        return {**layers, "CATEGORICAL": "landcover", "DRIVERS": ";".join(DRIVERS)}

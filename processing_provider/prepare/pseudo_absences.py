@@ -44,26 +44,13 @@ class PseudoAbsences(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        import numpy as np
-
-        from ...algorithms.records.roles import Roles
-        from ...algorithms.workflows.sampling import labelled_points, records_and_background, with_coordinate_fields
+        from ...algorithms.workflows.sampling import draw_pseudo_absences
         from .. import readers
-        from ..rows import Rows
 
-        source = job.features("OCCURRENCES", points_only=True)
-        records, background = records_and_background(
-            source.table,
-            readers.stack(job),
-            readers.background(job, "METHOD"),
-            job.integer("SEED"),
-            job.text("SPECIES"),
-            job.flag("ONE_PER_CELL"),
+        source, stack = job.features("OCCURRENCES", points_only=True), readers.stack(job)
+        settings, seed = readers.background(job, "METHOD"), job.integer("SEED")
+        points, rows, roles = draw_pseudo_absences(
+            source.table, stack, settings, seed, job.text("SPECIES"), job.flag("ONE_PER_CELL")
         )
-        points = with_coordinate_fields(labelled_points(records, background), records)
-        picks = np.append(records.used, np.full(len(background.x), background.picks))
-        job.out.write(
-            "OUTPUT",
-            Rows(points.frame, points, source, picks, Roles(absence_type=background.absence_type), replace=True),
-        )
+        job.out.write("OUTPUT", points.frame, points, source, rows, roles, replace=True)
         return {}

@@ -31,15 +31,10 @@ class SampleRasters(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.rasters.stack import RasterStack
-        from ...algorithms.records.roles import Roles
-        from ...algorithms.workflows.reduction import transform_source
         from ...algorithms.workflows.sampling import sample_rasters
-        from ..rows import Rows
+        from .. import readers
 
-        stack = RasterStack.open(job.rasters("PREDICTORS"), job.names("CATEGORICAL"))
-        source = job.features("INPUT", points_only=True)
-        sampled = sample_rasters(source.table, stack)
-        roles = Roles(tuple(stack.names), tuple(stack.categorical), transform=transform_source(stack.bands))
-        job.out.write("OUTPUT", Rows(sampled.frame, sampled, source, roles=roles))
+        stack, source = readers.stack(job), job.features("INPUT", points_only=True)
+        sampled, roles = sample_rasters(source.table, stack)
+        job.out.write("OUTPUT", sampled.frame, sampled, source, roles=roles)
         return {}

@@ -57,7 +57,6 @@ class CompareRecommenders(Algorithm):
         from ...algorithms.reports.recommenders import recommenders_report
         from ...algorithms.runtime.monitor import stage
         from .. import readers
-        from ..rows import Rows
         from . import reading
 
         models, inputs, values = (job.words(name) for name in ("LEARNERS", "INPUTS", "VALUES"))
@@ -79,7 +78,7 @@ class CompareRecommenders(Algorithm):
                 job.flag("TUNE"),
             )
         recommenders_report(job.out.file("REPORT"), comparison, records.placed.summary(), job.settings())
-        job.out.write("OUTPUT", Rows(comparison.table))
+        job.out.write("OUTPUT", comparison.table)
         best, scores = options[comparison.table.index[0]], comparison.table.iloc[0]
         words = {"LEARNER": best.model, "BEST_INPUTS": best.inputs, "BEST_VALUES": best.values}
         return {**words, "TOP_K": float(scores["top_k"]), "MRR": float(scores["mrr"])}

@@ -19,11 +19,10 @@ from ...algorithms.recommendation.recommender import Recommender
 from ...algorithms.runtime.monitor import note, stage
 from ...algorithms.text import find_name, listing, match_names
 from ..job import Job
-from ..rows import Rows
 
 
 def records(job: Job, stack: RasterStack) -> Records:
-    table = job.features("OCCURRENCES", points_only=True).table
+    table = job.points("OCCURRENCES")
     return Records(table, job.text("SPECIES_FIELD"), stack, job.flag("CLEAN"))
 
 
@@ -64,9 +63,9 @@ class Listing:
         with stage(0, 0.5, "Ranking the species"):
             table = recommend(recommender, self._request)
         with stage(0.5, 1, "Writing the lists"):
-            out.write("OUTPUT", Rows(table))
+            out.write("OUTPUT", table)
             if out.wanted("SUMMARY"):
-                out.write("SUMMARY", Rows(site_summary(table, fate).iloc[self._site], source=self._source))
+                out.write("SUMMARY", site_summary(table, fate).iloc[self._site], source=self._source)
         return {"SKIPPED": int((fate != LISTED).sum())}
 
 
@@ -74,7 +73,7 @@ def _candidates(job: Job) -> list[str]:
     names = job.names("CANDIDATES")
     if job.given("CANDIDATE_TABLE"):
         field = job.text("SPECIES_FIELD") if job.has("SPECIES_FIELD") else "species"
-        names += names_in(job.features("CANDIDATE_TABLE").table.frame, field)
+        names += names_in(job.table("CANDIDATE_TABLE").frame, field)
     return names
 
 

@@ -72,13 +72,10 @@ class CompareFilters(Algorithm):
         ]
 
     def species(self, job: Job) -> dict[str, Samples]:
-        from ...algorithms.workflows.sampling import samples_by_species
+        from ...algorithms.workflows.species_samples import samples_by_species
         from .. import readers
 
-        table = job.features("SAMPLES").table
-        return samples_by_species(
-            table, job.text("SPECIES_FIELD"), job.text("RESPONSE"), lambda rows: readers.any_samples(job, rows)
-        )
+        return samples_by_species(readers.sample_table(job), job.text("SPECIES_FIELD"))
 
     def execute(self, job: Job) -> dict[str, Any]:
         from ...algorithms.evaluation.variants import Grid
@@ -86,27 +83,26 @@ class CompareFilters(Algorithm):
         from ...algorithms.runtime.monitor import note, stage
         from ...algorithms.text import percentages
         from ...algorithms.workflows.comparison import FilterContest, compare_filters, variant_table
+        from ...algorithms.workflows.estimators import match_kept
         from .. import readers
-        from ..rows import Rows
-        from ..selections import selection_log
 
         published = job.word("PROTOCOL") == "published"
         shares = percentages(job.names("SHARES"))
         with stage(0, 0.02):
             species = self.species(job)
-        keep = [readers.keep(job, samples.names) for samples in species.values()] or [[]]
+        keep = [match_kept(job.names("KEEP"), samples.names) for samples in species.values()] or [[]]
         grid = Grid(job.words("FILTERS"), shares, job.words("LEARNERS"), published, job.integer("SEED"), keep[0])
         with stage(0.02, 0.93):
             comparisons = compare_filters(species, grid, readers.folds(job), job.word("METRIC"))
         comparison_report(job.out.file("REPORT"), comparisons, grid, job.settings())
-        job.out.write("OUTPUT", Rows(variant_table(comparisons)))
+        job.out.write("OUTPUT", variant_table(comparisons))
         for comparison in comparisons:
             note(f"{comparison.species} {headline(comparison)} {score_sentence(comparison)}".strip())
         for comparison in comparisons:
             for smallest, row in ((True, comparison.smallest), (False, comparison.winner)):
                 contest = FilterContest(grid, readers.folds(job), job.word("METRIC"), smallest)
                 candidates = species[comparison.species].keep(comparison.samples.names)
-                selection_log().add(candidates, contest, row["selected"].split(";"))
+                readers.selection_log().add(candidates, contest, row["selected"].split(";"))
         results = {"WINNER": "", "SELECTED": "", "LEARNER": defaults.LEARNER, "SMALLEST": ""}
         only, *others = comparisons
         if only.estimate.beats_chance and not others:

@@ -66,33 +66,31 @@ class CompareProcedures(Algorithm):
         from ...algorithms.mapping.subset_maps import legend_for
         from ...algorithms.reports.procedures import procedures_report
         from ...algorithms.runtime.monitor import stage
-        from ...algorithms.selection.elimination import Eliminator
+        from ...algorithms.workflows.estimators import build_eliminator
         from ...algorithms.workflows.procedures import ProcedureContest, compare_procedures, map_study, mapping_inputs
         from .. import readers
-        from ..rows import Rows
-        from ..selections import selection_log
         from ..styles import style_of
 
         samples = readers.folded_samples(job)
         stack, known_range = mapping_inputs(samples, job.rasters("PREDICTORS"), job.polygons("RANGE"))
-        template = Eliminator(**readers.selection_settings(job, samples.names))
+        template = build_eliminator(samples.names, **readers.selection_settings(job))
         with stage(0, 0.7 if stack else 0.97):
             study = compare_procedures(samples, job.words("PROCEDURES"), template, job.integer("SIZE"))
         for smallest, row in ((True, study.smallest), (False, study.winner)):
             contest = ProcedureContest(job.words("PROCEDURES"), template, job.integer("SIZE"), smallest)
-            selection_log().add(samples, contest, row["selected"].split(";"))
+            readers.selection_log().add(samples, contest, row["selected"].split(";"))
         table, mapped, layers = study.table, None, []
         if stack:
             with stage(0.7, 0.97, "Mapping the subsets"):
-                maps = map_study(study, stack, known_range, lambda name: job.out.file_in("FOLDER", f"{name}.tif"))
+                maps = map_study(study, stack, known_range, job.out.layer_file)
             mapped, layers = (maps, stack.grid, known_range), job.out.files_in("FOLDER")
             for path, (name, row) in zip(layers, maps.statistics.iterrows()):
                 job.out.style(path, style_of(legend_for(name, max(row["maximum"], -row["minimum"]))))
             job.out.show_rasters("LAYERS", [layers[table["rank"].idxmin()]], "")
             table = table if maps.agreement is None else table.join(maps.agreement, on="subset")
-            job.out.write("CORRELATIONS", Rows(maps.correlations.rename_axis("subset").reset_index()))
+            job.out.write("CORRELATIONS", maps.correlations.rename_axis("subset").reset_index())
         procedures_report(job.out.file("REPORT"), study, mapped, job.settings())
-        job.out.write("OUTPUT", Rows(table))
+        job.out.write("OUTPUT", table)
         names = {
             "WINNER": study.winner["subset"],
             "SELECTED": study.winner["selected"],

@@ -63,22 +63,21 @@ class EliminatePredictors(Algorithm):
 
     def execute(self, job: Job) -> dict[str, Any]:
         from ...algorithms.reports.elimination import elimination_report
-        from ...algorithms.selection.elimination import Eliminator
         from ...algorithms.workflows.elimination import eliminate
+        from ...algorithms.workflows.estimators import build_eliminator
         from .. import readers
-        from ..rows import Rows
-        from ..selections import selection_log
 
         samples = readers.folded_samples(job)
-        selector = Eliminator(
-            job.word("METHOD"),
+        selector = build_eliminator(
+            samples.names,
+            method=job.word("METHOD"),
             metric=job.word("METRIC"),
             jackknife=job.flag("JACKKNIFE"),
             landscape=readers.landscape(job, samples),
-            **readers.selection_settings(job, samples.names),
+            **readers.selection_settings(job),
         )
-        result = eliminate(selector, samples, readers.test(job, samples))
-        selection_log().add(samples, selector, selector.selected_)
+        result = eliminate(selector, samples, readers.test_set(job, samples))
+        readers.selection_log().add(samples, selector, selector.selected_)
         elimination_report(job.out.file("REPORT"), samples, result, job.settings())
-        job.out.write("OUTPUT", Rows(result.steps))
+        job.out.write("OUTPUT", result.steps)
         return {"SELECTED": ";".join(selector.selected_), **readers.score_results(result.estimate, result.means)}

@@ -38,11 +38,11 @@ class FilterStudy(CompareFilters):
 
     def species(self, job: Job) -> dict[str, Samples]:
         from ...algorithms.background.points import BackgroundSettings
-        from ...algorithms.workflows.sampling import draw_samples_by_species
+        from ...algorithms.workflows.species_samples import draw_samples_by_species
         from .. import readers
 
         return draw_samples_by_species(
-            job.features("OCCURRENCES", points_only=True).table,
+            job.points("OCCURRENCES"),
             job.text("SPECIES_FIELD"),
             readers.stack(job),
             BackgroundSettings("nearby", km=job.number("DISTANCE")),

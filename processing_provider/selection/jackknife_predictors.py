@@ -35,12 +35,11 @@ class JackknifePredictors(Algorithm):
         from ...algorithms.evaluation.jackknife import jackknife
         from ...algorithms.reports.jackknife import jackknife_report
         from .. import readers
-        from ..rows import Rows
 
-        samples = readers.samples(job) if job.given("TEST") else readers.folded_samples(job)
+        samples = readers.sample_table(job).samples if job.given("TEST") else readers.folded_samples(job)
         table = jackknife(
-            samples, readers.learner(job), readers.test(job, samples), job.word("METRIC"), job.integer("SEED")
+            samples, readers.learner(job), readers.test_set(job, samples), job.word("METRIC"), job.integer("SEED")
         )
         jackknife_report(job.out.file("REPORT"), table, job.word("METRIC"), job.settings())
-        job.out.write("OUTPUT", Rows(table))
+        job.out.write("OUTPUT", table)
         return {}

@@ -70,11 +70,10 @@ class RankPredictors(Algorithm):
     def execute(self, job: Job) -> dict[str, Any]:
         from ...algorithms.reports.comparison import ranking_report
         from ...algorithms.selection.ranking import RankSelector
+        from ...algorithms.workflows.estimators import match_kept
         from .. import readers
-        from ..rows import Rows
-        from ..selections import selection_log
 
-        samples = readers.samples(job)
+        samples = readers.sample_table(job).samples
         selector = RankSelector(
             job.words("METHODS"),
             job.word("CONSENSUS"),
@@ -83,10 +82,10 @@ class RankPredictors(Algorithm):
             job.word("LEARNER"),
             job.integer("SAMPLE_SIZE"),
             job.integer("SEED"),
-            readers.keep(job, samples.names),
+            match_kept(job.names("KEEP"), samples.names),
         )
         selector.fit_samples(samples)
-        selection_log().add(samples, selector, selector.selected_)
+        readers.selection_log().add(samples, selector, selector.selected_)
         ranking_report(job.out.file("REPORT"), samples, selector, job.settings())
-        job.out.write("OUTPUT", Rows(selector.ranking_))
+        job.out.write("OUTPUT", selector.ranking_)
         return {"SELECTED": ";".join(selector.selected_)}

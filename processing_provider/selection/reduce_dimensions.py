@@ -61,7 +61,6 @@ class ReduceDimensions(Algorithm):
         from ...algorithms.reports.components import components_report
         from ...algorithms.workflows.reduction import reduce_dimensions
         from .. import readers
-        from ..rows import Rows
         from ..styles import diverging_style
 
         saved = load_transform(job.text("SAVED_TRANSFORM")) if job.given("SAVED_TRANSFORM") else None
@@ -71,12 +70,12 @@ class ReduceDimensions(Algorithm):
             job.integer("COMPONENTS"),
             job.integer("SEED"),
             saved,
-            lambda name: job.out.file_in("FOLDER", f"{name}.tif"),
+            job.out.layer_file,
         )
         job.out.file("TRANSFORM").write_text(transform_text(result.transform), encoding="utf-8")
         components_report(job.out.file("REPORT"), result, saved is not None, job.settings())
-        job.out.write("LOADINGS", Rows(result.loadings))
-        job.out.write("VARIANCE", Rows(result.variance))
+        job.out.write("LOADINGS", result.loadings)
+        job.out.write("VARIANCE", result.variance)
         layers = job.out.files_in("FOLDER")
         for path, scores in zip(layers, result.sample):
             job.out.style(path, diverging_style(float(abs(scores.mean()) + 2.5 * scores.std())))

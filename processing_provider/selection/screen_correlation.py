@@ -48,16 +48,17 @@ class ScreenCorrelation(Algorithm):
         from ...algorithms.reports.documents import correlation_report
         from ...algorithms.samples.samples import read_samples
         from ...algorithms.text import find_name
+        from ...algorithms.workflows.estimators import build_selector
         from .. import readers
-        from ..rows import Rows
-        from ..selections import selection_log
 
-        table, response = job.features("SAMPLES").table, job.text("RESPONSE")
+        table, response = job.table("SAMPLES"), job.text("RESPONSE")
         labelled = find_name(response, table.frame.columns) is not None or job.word("UNINFORMATIVE") == "presences"
         samples = read_samples(table, response, job.names("FIELDS"), job.names("CATEGORICAL"), labelled=labelled)
-        screen = readers.selector(job, job.word("METHOD"), samples.names).fit_samples(samples)
+        screen = build_selector(job.word("METHOD"), samples.names, **readers.selection_settings(job)).fit_samples(
+            samples
+        )
         if labelled:
-            selection_log().add(samples, screen, screen.selected_)
+            readers.selection_log().add(samples, screen, screen.selected_)
         correlation_report(job.out.file("REPORT"), samples, screen, job.settings())
-        job.out.write("OUTPUT", Rows(correlated_pairs(screen.matrix_)))
+        job.out.write("OUTPUT", correlated_pairs(screen.matrix_))
         return {"SELECTED": ";".join(screen.selected_)}

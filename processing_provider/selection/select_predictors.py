@@ -51,30 +51,18 @@ class SelectPredictors(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.evaluation.crossvalidation import Procedure
         from ...algorithms.reports.documents import selection_report
-        from ...algorithms.workflows.modelling import choices_table, select_and_score
+        from ...algorithms.workflows.modelling import select_predictors
         from .. import readers
-        from ..rows import Rows
-        from ..selections import selection_log
 
-        samples = readers.with_wider(job, readers.folded_samples(job))
-        selector = readers.selector(job, "forward", samples.names).set_params(stopping=job.flag("STOPPING"))
-        procedure = Procedure(selector, readers.learner(job))
-        fitted, assessment, stability = select_and_score(
-            samples, procedure, job.integer("RESAMPLES"), job.integer("SEED")
+        source, folds, log = readers.sample_table(job), readers.folds(job), readers.selection_log()
+        procedure, rasters = readers.procedure(job, "forward", source.samples.names), job.rasters("PREDICTORS")
+        result = select_predictors(
+            source, procedure, folds, job.integer("SEED"), job.integer("RESAMPLES"), rasters, log
         )
-        selection_report(
-            job.out.file("REPORT"),
-            samples,
-            fitted.selector,
-            assessment,
-            stability,
-            job.settings(),
-            job.flag("SENSITIVE"),
-        )
-        selection_log().add(samples, selector, fitted.selector.selected_)
-        job.out.write("OUTPUT", Rows(choices_table(samples, fitted.selector, stability, assessment.evidence)))
-        job.out.write("SIZES", Rows(stability.sizes))
-        selected = {"SELECTED": ";".join(fitted.selector.selected_), "STABILITY": stability.group_index}
-        return {**selected, **readers.scores(assessment)}
+        parts = result.samples, result.selector, result.assessment, result.stability
+        selection_report(job.out.file("REPORT"), *parts, job.settings(), job.flag("SENSITIVE"))
+        job.out.write("OUTPUT", result.table())
+        job.out.write("SIZES", result.stability.sizes)
+        selected = {"SELECTED": ";".join(result.selector.selected_), "STABILITY": result.stability.group_index}
+        return {**selected, **readers.scores(result.assessment)}

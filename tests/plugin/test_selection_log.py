@@ -15,14 +15,14 @@ from redstart.algorithms.learners import make_learner
 from redstart.algorithms.selection import SELECTORS, make_selector
 from redstart.algorithms.workflows.selection_log import SelectionLog
 from redstart.algorithms.workflows.selector_settings import from_settings, to_settings
-from redstart.processing_provider import selections
+from redstart.processing_provider import readers
 
 REPEATED = "repeated in each fold instead"
 
 
 @pytest.fixture(autouse=True)
 def log(plugin, tmp_path, monkeypatch):
-    monkeypatch.setattr(selections, "selection_log", lambda: SelectionLog(tmp_path / "log"))
+    monkeypatch.setattr(readers, "selection_log", lambda: SelectionLog(tmp_path / "log"))
     return tmp_path / "log"
 
 

@@ -21,7 +21,7 @@ from redstart.algorithms.selection.elimination import Eliminator
 from redstart.algorithms.selection.expert import read_priorities
 from redstart.algorithms.selection.stepwise import stepwise_removals
 from redstart.algorithms.tables.table import Table
-from redstart.algorithms.workflows.auxiliary_data import landscape_of, other_rows
+from redstart.algorithms.workflows.auxiliary_data import read_test_set, sample_landscape
 from redstart.algorithms.workflows.elimination import trace_elimination
 
 SAMPLES = virtual_samples(0, 200, 800)
@@ -33,8 +33,8 @@ def sdmtune(data):
     """SDMtune's virtual species: its training rows, its test presences, and every complete cell."""
     rows = pd.read_csv(data / "reference/maxnet.csv").filter(regex="^bio|presence|part")
     train = read_samples(Table.from_columns(rows[rows["part"] != "test"]), categorical=["biome"])
-    test = other_rows(Table.from_columns(rows[rows["part"] == "test"]), "presence", train)
-    return train, test, landscape_of(train, open_bands((data / "americas").glob("*.tif")), 0)
+    test = read_test_set(Table.from_columns(rows[rows["part"] == "test"]), "presence", train)
+    return train, test, sample_landscape(train, open_bands((data / "americas").glob("*.tif")), 0)
 
 
 def sdmtune_run(sdmtune, method, threshold, **settings):
