@@ -107,7 +107,7 @@ def model_species(
     if max_predictors and "max_predictors" not in make_selector(selection).get_params():
         raise InputError(f"The selection “{selection}” takes no max_predictors. Leave it out, or choose another.")
     chosen = make_learner(learner, seed=seed)
-    selector = make_selector(selection, max_predictors=max_predictors, learner=chosen, seed=seed)
+    selector = make_selector(selection, max_predictors=max_predictors, learner=chosen, seed=seed, ignore_unknown=True)
     background = background or BackgroundSettings()
     settings = workflow.SpeciesSettings(
         Procedure(selector, chosen), background, species=species, map_area=map_area, seed=seed, sensitive=sensitive

@@ -128,7 +128,9 @@ def _recovered(seed):
     kept = {word: make_selector(word).fit_samples(samples).selected_ for word in ("forward", "vif", "varsel", "boruta")}
     for word in ("relieff", "anova", "mutual_information", "mrmr", "multisurf"):
         kept[word] = (
-            make_selector(word, max_predictors=len(kept["forward"]), sample_size=500).fit_samples(samples).selected_
+            make_selector(word, max_predictors=len(kept["forward"]), sample_size=500, ignore_unknown=True)
+            .fit_samples(samples)
+            .selected_
         )
     for method, names in kept.items():
         yield {"method": method, "kept": len(names), "drivers": len(species.drivers), "found": found(species, names)}

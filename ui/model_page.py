@@ -33,7 +33,7 @@ class ModelPage(Page):
         self.selection = choices((word, texts[0]) for word, texts in self._methods.items())
         self.selection.activated.connect(lambda: session.update(selection=self.selection.currentData()))
         self._about_selection = label(role="note")
-        names = {word: entry[2][0].upper() + entry[2][1:] for word, entry in LEARNERS.items()}
+        names = {word: entry.title[0].upper() + entry.title[1:] for word, entry in LEARNERS.items()}
         self.learner = choices({**names, "ensemble": self.tr("Ensemble (recommended)")}.items())
         self.learner.activated.connect(lambda: session.update(learner=self.learner.currentData()))
         self.search, self.kept, self.failure, self.notice = Search(), label(), Notice(), Notice()

@@ -10,6 +10,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from .. import defaults
+from ..learners.adapter import as_learner
 from ..learners.base import Learner
 from ..learners.scales import convert, scale_of
 from ..measures import metrics
@@ -30,14 +31,21 @@ class Fitted:
 
 @dataclass(frozen=True)
 class Procedure:
-    """Select predictors, fit a learner on them, and set thresholds."""
+    """The steps from samples to a model: select predictors, fit a learner on them, and set thresholds.
+
+    The learner may also be given as its word, or as any scikit-learn classifier.
+    """
 
     selector: Selector
     learner: Learner
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "learner", as_learner(self.learner))
+
     def fit(self, samples: Samples) -> Fitted:
+        """Run the steps on the samples, with copies of the selector and the learner."""
         selector = clone(self.selector).fit_samples(samples)
-        X = selector.transform(samples.X)
+        X = samples.keep(selector.selected_).X
         learner = fit_learner(selector.adapt(self.learner), X, samples)
         return Fitted(selector, learner, thresholds_in_training(learner, samples))
 

@@ -42,7 +42,7 @@ class Variant:
     @property
     def label(self) -> str:
         """RFM40 is a forest on the top 40% by mutual information, and SVMORG an SVM on the original set."""
-        return LEARNERS[self.learner][3] + (f"{RANKERS[self.filter][0]}{self.share:g}" if self.filter else "ORG")
+        return LEARNERS[self.learner].label + (f"{RANKERS[self.filter].label}{self.share:g}" if self.filter else "ORG")
 
 
 @dataclass(frozen=True)

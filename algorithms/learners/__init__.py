@@ -2,38 +2,48 @@
 
 from __future__ import annotations
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
+from .registry import Method, configure
 
 if TYPE_CHECKING:
     from .base import Learner
 
-# Word: module, class, name in reports and short label. Modules load on first use, to keep QGIS's start quick.
 LEARNERS = {
-    "ensemble": ("ensemble", "Ensemble", "ensemble", "ENS"),
-    "maxent": ("maxent", "MaxEnt", "MaxEnt", "MAXENT"),
-    "forest": ("forest", "Forest", "random forest", "RF"),
-    "lightgbm": ("boosting", "LightGbm", "LightGBM", "LGBM"),
-    "boosted": ("boosting", "Boosted", "boosted trees", "GBM"),
-    "tree": ("forest", "DecisionTree", "decision tree", "DT"),
-    "svm": ("svm", "Svm", "support vector machine", "SVM"),
-    "glm": ("glm", "Glm", "generalised linear model", "GLM"),
-    "network": ("network", "Network", "neural network", "NN"),
+    "ensemble": Method("learners.ensemble", "Ensemble", title="ensemble", label="ENS"),
+    "maxent": Method("learners.maxent", "MaxEnt", title="MaxEnt", label="MAXENT"),
+    "forest": Method("learners.forest", "Forest", title="random forest", label="RF"),
+    "lightgbm": Method("learners.boosting", "LightGbm", title="LightGBM", label="LGBM"),
+    "boosted": Method("learners.boosting", "Boosted", title="boosted trees", label="GBM"),
+    "tree": Method("learners.forest", "DecisionTree", title="decision tree", label="DT"),
+    "svm": Method("learners.svm", "Svm", title="support vector machine", label="SVM"),
+    "glm": Method("learners.glm", "Glm", title="generalised linear model", label="GLM"),
+    "network": Method("learners.network", "Network", title="neural network", label="NN"),
 }
-# Learners that model files hold, but that users do not choose: module and class.
-_PARTS = {"reduced": ("reduced", "Reduced"), "robust_maxent": ("normal_scores", "RobustMaxEnt")}
+# Learners that models are made of, but that users do not choose by a word.
+_PARTS = {
+    "reduced": Method("learners.reduced", "Reduced", title="model of components"),
+    "robust_maxent": Method("learners.normal_scores", "RobustMaxEnt", title="MaxEnt on normal scores"),
+    "classifier": Method("learners.adapter", "ClassifierAdapter"),
+}
+
+
+def find_learner(word: str) -> Method:
+    """Return the entry of the learner with this word."""
+    if word not in LEARNERS and word not in _PARTS:
+        raise InputError(f"There is no learner “{word}”. Choose one of {', '.join(LEARNERS)}.")
+    return LEARNERS.get(word) or _PARTS[word]
 
 
 def learner_class(word: str) -> type[Learner]:
-    if word not in LEARNERS and word not in _PARTS:
-        raise InputError(f"There is no learner “{word}”. Choose one of {', '.join(LEARNERS)}.")
-    module, name = _PARTS.get(word) or LEARNERS[word][:2]
-    return getattr(import_module(f".{module}", __name__), name)
+    """Return the class of the learner with this word."""
+    return find_learner(word).load()
 
 
-def make_learner(word: str, **settings: Any) -> Learner:
-    """The named learner, with those of the settings that it has."""
-    learner = learner_class(word)()
-    return learner.set_params(**{key: settings[key] for key in learner.get_params() if key in settings})
+def make_learner(word: str, *, ignore_unknown: bool = False, **settings: Any) -> Learner:
+    """Return an unfitted learner. A setting of None keeps the default.
+
+    A setting that the learner lacks is an error, unless it is `seed` or the caller asks to `ignore_unknown` ones.
+    """
+    return configure(learner_class(word)(), word, settings, ignore_unknown)

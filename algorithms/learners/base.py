@@ -7,17 +7,21 @@ from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 from scipy.special import expit, logit
-from sklearn.base import BaseEstimator, ClassifierMixin, clone
+from sklearn.base import ClassifierMixin, clone
+from sklearn.utils.validation import check_is_fitted
 
 from ..errors import InputError
 from ..runtime.monitor import checkpoint
-from .predictors import UNSEEN, Predictor, as_frame, encode, encoded
+from . import find_learner
+from .predictors import UNSEEN, Predictor, encode, encoded
+from .validation import TableEstimator, has_names, read_labels, read_training, require_both_classes
 
 Arrays = dict[str, np.ndarray]
 
 
-class Learner(ClassifierMixin, BaseEstimator):
+class Learner(ClassifierMixin, TableEstimator):
     """A classifier of presence (1) against absence or background (0).
 
     `X` is a data frame in which categorical predictors have the category dtype. A subclass turns
@@ -36,6 +40,11 @@ class Learner(ClassifierMixin, BaseEstimator):
     link_name: ClassVar[str] = "suitability"
 
     @property
+    def title(self) -> str:
+        """The learner's name in reports."""
+        return find_learner(self.method_name).title
+
+    @property
     def core(self) -> Learner:
         """The learner that takes `core_values`. Only one that transforms its inputs has another."""
         return self
@@ -47,15 +56,30 @@ class Learner(ClassifierMixin, BaseEstimator):
         """Predictions on the scale on which the model's terms add up."""
         return self.predict_encoded(values)
 
-    def fit(self, X: pd.DataFrame | np.ndarray, y: np.ndarray, sample_weight: np.ndarray | None = None) -> Learner:
-        weight = np.ones(len(X)) if sample_weight is None else np.asarray(sample_weight, float)
-        return self.fit_encoded(*encoded(as_frame(X)), np.asarray(y) == 1, weight)
+    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Learner:
+        """Fit the learner, and return it.
+
+        Parameters
+        ----------
+        X : data frame or array-like of shape (n_samples, n_features)
+            The predictors, with no missing values. Columns of text or of the category dtype are categorical.
+        y : array-like of shape (n_samples,)
+            Any two labels. The one that sorts last, such as 1, True or "present", marks the presences.
+        sample_weight : array-like of shape (n_samples,), optional
+            The weight of each row within its class. Rows of weight 0 are left out.
+        """
+        frame, weight, rows = read_training(X, sample_weight)
+        classes, present = read_labels(y, len(frame))
+        self.fit_encoded(*encoded(frame.iloc[rows]), present[rows], weight[rows])
+        self.classes_ = classes
+        self._set_columns(frame.columns, has_names(X))
+        return self
 
     def fit_encoded(
         self, predictors: Sequence[Predictor], values: np.ndarray, present: np.ndarray, weight: np.ndarray
     ) -> Learner:
-        if present.all() or not present.any():
-            raise InputError("The training rows hold only one class. Add presences and absences or background.")
+        """Fit to an array of predictors × rows, as `encode` gives it, and return the learner."""
+        require_both_classes(present)
         if not np.isfinite(values).all():
             raise InputError("Some predictor values are missing. Leave out those rows.")
         checkpoint()
@@ -67,6 +91,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         self.predictors_ = list(predictors)
         self.arrays_ = dict(arrays)
         self.classes_ = np.array([0, 1])
+        self._set_columns([predictor.name for predictor in predictors])
         self._prepare(self.arrays_)
         return self
 
@@ -115,8 +140,10 @@ class Learner(ClassifierMixin, BaseEstimator):
                 row[:] = np.append(own.codes(np.array(other.levels)), UNSEEN)[row.astype(int)]
         return values
 
-    def suitability(self, X: pd.DataFrame | np.ndarray) -> np.ndarray:
-        return self.predict_encoded(encode(as_frame(X), self.predictors_))
+    def suitability(self, X: ArrayLike) -> np.ndarray:
+        """Return the suitability of each row. A missing or infinite value is an error."""
+        check_is_fitted(self, "arrays_")
+        return self.predict_encoded(encode(self._read(X, self._columns), self.predictors_))
 
     def training_suitability(self, X: pd.DataFrame) -> np.ndarray:
         return self.training_scores(encode(X, self.predictors_))
@@ -138,12 +165,24 @@ class Learner(ClassifierMixin, BaseEstimator):
 
         return rescore
 
-    def predict_proba(self, X: pd.DataFrame | np.ndarray) -> np.ndarray:
+    def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Return a column for each of `classes_`: one minus the suitability, and the suitability."""
         suitability = self.suitability(X)
         return np.column_stack([1 - suitability, suitability])
 
-    def predict(self, X: pd.DataFrame | np.ndarray) -> np.ndarray:
-        return (self.suitability(X) > 0.5).astype(int)
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """Return the label of presence where the suitability is over 0.5, and the other label elsewhere."""
+        present = self.suitability(X) > 0.5
+        return self.classes_[present.astype(int)]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        return tags
+
+    def _more_tags(self) -> dict[str, bool]:
+        """Return the tags as scikit-learn reads them before version 1.6."""
+        return {"binary_only": True}
 
     def _fit(self, values: np.ndarray, present: np.ndarray, weight: np.ndarray) -> Arrays:
         raise NotImplementedError

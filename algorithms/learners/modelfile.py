@@ -9,6 +9,7 @@ import numpy as np
 from sklearn.base import clone
 
 from .. import defaults
+from ..errors import InputError
 from . import learner_class
 from .archive import read_archive, write_archive
 from .base import Learner, arrays_with_prefix
@@ -32,6 +33,11 @@ _BY_FOLD = "fold_thresholds", "matched_thresholds"
 
 def save_model(model: Model, path: str | Path) -> None:
     """Write a newly trained model, in the newest format."""
+    if any(array.dtype == object for array in model.learner.arrays_.values()):
+        raise InputError(
+            f"A model of a {model.core.title} cannot be saved, since model files hold no code. "
+            "Use one of Redstart's learners, or keep the model with pickle."
+        )
     description = {
         "learner": model.learner.method_name,
         "learner_settings": model.learner.get_params(),

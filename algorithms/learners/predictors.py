@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import InputError
 from ..samples.samples import is_categorical
-from ..text import listing
+from .validation import require_columns
 
 UNSEEN = -1
 
@@ -65,15 +64,9 @@ def level_label(level: object) -> str:
         return str(level)
 
 
-def as_frame(X: pd.DataFrame | np.ndarray) -> pd.DataFrame:
-    return X if isinstance(X, pd.DataFrame) else pd.DataFrame(X).rename(columns=lambda number: f"x{number}")
-
-
 def encode(frame: pd.DataFrame, predictors: Sequence[Predictor]) -> np.ndarray:
     """An array of predictors × rows, with level codes for categories. Learners compute on this."""
-    missing = [predictor.name for predictor in predictors if predictor.name not in frame]
-    if missing:
-        raise InputError(f"The table lacks {listing(missing, quote=True)}. Add every predictor of the model.")
+    require_columns(frame, [predictor.name for predictor in predictors])
     values = np.empty((len(predictors), len(frame)))
     for row, predictor in zip(values, predictors):
         column = frame[predictor.name]

@@ -41,7 +41,7 @@ class Reduced(Learner):
         """From a learner that was fitted on some of the transform's components, and perhaps other predictors."""
         taken = {*transform.names, *(predictor.name for predictor in transform.inputs)}
         predictors = [*transform.inputs, *(p for p in inner.predictors_ if p.name not in taken)]
-        wrapper = cls(inner.method_name, inner.get_params(), transform.method, len(transform.names))
+        wrapper = cls(inner.method_name, inner.get_params(deep=False), transform.method, len(transform.names))
         return wrapper.restore(predictors, _arrays(inner, transform))
 
     def _fit(self, values: np.ndarray, present: np.ndarray, weight: np.ndarray) -> Arrays:

@@ -54,7 +54,7 @@ def model_identity(model: Model) -> str:
     core = model.core
     described = [core.method_name, [predictor.description() for predictor in core.predictors_]]
     found = hashlib.sha256(json.dumps(described).encode())
-    for key, array in sorted(core.arrays_.items()):
+    for key, array in sorted(item for item in core.arrays_.items() if item[1].dtype != object):
         content = str(array.tolist()).encode() if array.dtype.kind == "U" else np.asarray(array, "<f8").tobytes()
         found.update(f"{key}{array.shape}".encode() + content)
     return found.hexdigest()[:32]

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy.cluster.hierarchy import fcluster, leaves_list, linkage
 from scipy.stats import rankdata
 
+from .. import defaults
 from ..runtime.monitor import checkpoint
 from ..samples.samples import Samples, is_categorical
 
@@ -52,6 +54,24 @@ def correlation_matrix(samples: Samples, reference: pd.DataFrame | Correlations 
         varying = [name for name in names if name in matrix]
         return matrix.loc[varying, varying]
     return correlations((samples.X if reference is None else reference)[names], method)
+
+
+@dataclass(frozen=True)
+class Clustering:
+    """Predictors in an `order` that puts alike ones together, and in `groups` of a high mean |r|."""
+
+    order: list[str]
+    groups: list[list[str]]
+
+
+def cluster_predictors(matrix: pd.DataFrame) -> Clustering:
+    """Cluster a correlation matrix by average linkage on 1 − |r|, and cut it at the usual threshold."""
+    names = matrix.index
+    if len(names) < 2:
+        return Clustering(list(names), [[name] for name in names])
+    tree = linkage(1 - np.abs(matrix.to_numpy()[np.triu_indices(len(names), 1)]), "average")
+    groups = names.groupby(fcluster(tree, 1 - defaults.CORRELATION_THRESHOLD, "distance"))
+    return Clustering(list(names[leaves_list(tree)]), [list(group) for group in groups.values()])
 
 
 def correlated_pairs(matrix: pd.DataFrame, threshold: float = 0) -> pd.DataFrame:

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import fcluster, linkage
 
 from .. import defaults
 from ..learners.base import Learner, subsample_per_class
@@ -14,7 +13,7 @@ from ..learners.predictors import encode
 from ..runtime.tasks import run_tasks
 from ..samples.folds import splits
 from ..samples.samples import Samples
-from .correlation import quick_correlations
+from .correlation import cluster_predictors, quick_correlations
 from .metrics import auc
 
 _SHUFFLES = 3
@@ -72,13 +71,8 @@ def _stand_ins(own: Sequence[str], names: Sequence[str], alike: pd.DataFrame) ->
 
 
 def correlated_groups(samples: Samples) -> list[list[str]]:
-    """Sets of two or more predictors whose mean |r| is at least the usual threshold."""
-    matrix = quick_correlations(samples)
-    if len(matrix) < 2:
-        return []
-    tree = linkage(1 - np.abs(matrix.to_numpy()[np.triu_indices(len(matrix), 1)]), "average")
-    groups = matrix.index.groupby(fcluster(tree, 1 - defaults.CORRELATION_THRESHOLD, "distance")).values()
-    return [list(names) for names in groups if len(names) > 1]
+    """Return the sets of two or more predictors whose mean |r| is at least the usual threshold."""
+    return [names for names in cluster_predictors(quick_correlations(samples)).groups if len(names) > 1]
 
 
 def group_drops(learner: Learner, samples: Samples, groups: Sequence[Sequence[str]], seed: int) -> np.ndarray:

@@ -11,6 +11,7 @@ import pandas as pd
 from sklearn.base import clone
 
 from ..errors import InputError
+from ..learners.adapter import as_learner
 from ..learners.base import Learner
 from ..learners.maxent import MaxEnt
 from ..learners.predictors import encode, encoded
@@ -100,7 +101,7 @@ class SubsetModels:
     """
 
     def __init__(self, samples: Samples, learner: Learner, test: Samples | None = None, seed: int = 0) -> None:
-        self.samples, self.learner, self.whole = samples, learner, Split(samples, test)
+        self.samples, self.learner, self.whole = samples, as_learner(learner, seed), Split(samples, test)
         self._has_test, self._seed = test is not None, seed
         self._anchor: Learner | None = None
         self._fits: dict[frozenset[str], Learner] = {}

@@ -24,7 +24,7 @@ _SAME_RANKING = {"correlation", "fisher", "anova"}
 
 
 def ranking_report(path: Path, samples: Samples, selector: RankSelector, settings: Settings) -> None:
-    methods = {word: name for word, (_, name, *_) in RANKERS.items() if word in selector.ranking_}
+    methods = {word: ranker.title for word, ranker in RANKERS.items() if word in selector.ranking_}
     write_page(
         path,
         "ranking.html",
@@ -60,7 +60,7 @@ def comparison_report(path: Path, comparisons: Sequence[Comparison], grid: Grid,
         grid=grid,
         answers=answers,
         equivalent=[
-            (listing(RANKERS[word][1] for word in group), set(group) <= _SAME_RANKING)
+            (listing(RANKERS[word].title for word in group), set(group) <= _SAME_RANKING)
             for group in equivalent_filters(comparisons)
         ],
         metrics=LABELS,
@@ -75,8 +75,8 @@ def comparison_report(path: Path, comparisons: Sequence[Comparison], grid: Grid,
 
 def in_words(row: pd.Series) -> str:
     """'RFM40 (random forest; top 40% by mutual information)'."""
-    chosen = "all predictors" if pd.isna(row["filter"]) else f"top {row['share']:g}% by {RANKERS[row['filter']][1]}"
-    learner = LEARNERS[row["learner"]][2]
+    chosen = "all predictors" if pd.isna(row["filter"]) else f"top {row['share']:g}% by {RANKERS[row['filter']].title}"
+    learner = LEARNERS[row["learner"]].title
     return f"{row['variant']} ({learner}; {chosen})"
 
 

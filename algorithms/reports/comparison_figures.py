@@ -25,7 +25,7 @@ def ranking(table: pd.DataFrame) -> Figure:
     grid = panels(figure, len(methods), rows, columns, sharey=True)
     for axes, word in zip(grid.flat, methods):
         axes.barh(range(len(table)), table[word].fillna(0), color=np.where(table["selected"], ACCENT, GREY), height=0.7)
-        axes.set_title(sentence_case(RANKERS[word][1]), size=9)
+        axes.set_title(sentence_case(RANKERS[word].title), size=9)
         axes.locator_params(axis="x", nbins=3)
         axes.grid(axis="x")
     grid[0, 0].set_yticks(range(len(table)), map(short, table["predictor"]))
@@ -50,7 +50,7 @@ def clusters_by_learner(table: pd.DataFrame, metric: str, label: str) -> Figure:
     grid = panels(figure, len(groups), rows, columns)
     for axes, (word, group) in zip(grid.flat, groups):
         _draw_clusters(axes, group, metric, label)
-        axes.set_title(sentence_case(LEARNERS[word][2]), size=9.5)
+        axes.set_title(sentence_case(LEARNERS[word].title), size=9.5)
     return figure
 
 
@@ -84,7 +84,7 @@ def score_by_size(table: pd.DataFrame, metric: str, label: str) -> Figure:
         shift = 0.008 * table["predictors"].max() * (at - (len(groups) - 1) / 2)
         axes.scatter(group["predictors"] + shift, group[metric], 12, colour, marker=marker, alpha=0.5, linewidth=0)
         means = group.groupby("predictors")[metric].mean()
-        axes.plot(means.index + shift, means, color=colour, marker=marker, markersize=5, label=LEARNERS[word][3])
+        axes.plot(means.index + shift, means, color=colour, marker=marker, markersize=5, label=LEARNERS[word].label)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="Number of predictors", ylabel=label)
     axes.legend(loc="upper left", bbox_to_anchor=(1, 1))

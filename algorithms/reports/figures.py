@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from scipy.cluster.hierarchy import leaves_list, linkage
 
 from ..evaluation.evidence import Evidence
 from ..evaluation.responses import Curve
 from ..learners.predictors import level_label
+from ..measures.correlation import cluster_predictors
 from .drawing import ACCENT, BLUE, GREY, INK, embedded, panels, short
 
 MOST_IN_HEAT_MAP = 70
@@ -22,10 +22,8 @@ MOST_CURVES = 24
 def heat_map(matrix: pd.DataFrame, kept: Sequence[str]) -> Figure:
     """Alike predictors sit together, and kept ones are bold. A very large matrix shows the kept ones first."""
     shown = sorted(matrix.index, key=lambda name: name not in kept)[:MOST_IN_HEAT_MAP]
-    matrix = matrix.loc[shown, shown]
-    n = len(matrix)
-    order = leaves_list(linkage(1 - np.abs(matrix.to_numpy()[np.triu_indices(n, 1)]), "average"))
-    matrix = matrix.iloc[order, order]
+    order = cluster_predictors(matrix.loc[shown, shown]).order
+    matrix, n = matrix.loc[order, order], len(order)
     side = min(2.6 + 0.27 * n, 10)
     figure = Figure((side + 0.8, side))
     axes = figure.subplots()

@@ -9,7 +9,6 @@ import sklearn
 
 from .. import __version__, defaults
 from ..geodesy import box_in_degrees, crs_name
-from ..learners import LEARNERS
 from ..learners.base import Learner
 from ..learners.maxent import MaxEnt, feature_classes
 from ..measures.correlation import correlated_pairs, correlations
@@ -227,7 +226,7 @@ def _selection(word: str) -> str:
         "pca": "Reduction to principal components",
         "nlpca": "Reduction to non-linear principal components",
     }
-    return named.get(word) or f"Ranking by {RANKERS[word][1] if word in RANKERS else 'a consensus of methods'}"
+    return named.get(word) or f"Ranking by {RANKERS[word].title if word in RANKERS else 'a consensus of methods'}"
 
 
 def _described(learner: Learner, presences: int) -> str:
@@ -243,7 +242,7 @@ def _described(learner: Learner, presences: int) -> str:
         "forest": "a down-sampled random forest (Breiman 2001; Valavi et al. 2021)",
         "boosted": "boosted trees (Friedman 2001)",
         "lightgbm": "boosted trees in LightGBM (Ke et al. 2017)",
-    }.get(learner.method_name, f"a {LEARNERS[learner.method_name][2]}")
+    }.get(learner.method_name, f"a {learner.title}")
 
 
 def _settings(learner: Learner) -> str:

@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
-from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from ..errors import InputError
+from ..learners.registry import Method, configure
 
 if TYPE_CHECKING:
     from .base import Selector
 
-# Word: short label, name in reports, module and function. The function takes samples, and gives a score for each
-# predictor. It may also take `seed`, `size` and `learner`.
+# A ranker takes samples, and returns a score for each predictor. It may also take `seed`, `size` and `learner`.
 RANKERS = {
-    "relieff": ("R", "ReliefF", "relief", "relieff"),
-    "correlation": ("C", "linear correlation", "filters", "correlation"),
-    "mutual_information": ("M", "mutual information", "filters", "mutual_information"),
-    "fisher": ("F", "Fisher score", "filters", "fisher_score"),
-    "anova": ("A", "ANOVA F", "filters", "anova_f"),
-    "mrmr": ("MRMR", "mRMR", "filters", "mrmr"),
-    "multisurf": ("SURF", "MultiSURF", "relief", "multisurf"),
-    "permutation": ("PERM", "permutation importance", "model_rankers", "permutation_importance"),
-    "shap": ("SHAP", "SHAP", "model_rankers", "shap_importance"),
-    "boruta": ("BOR", "Boruta", "model_rankers", "boruta"),
+    "relieff": Method("selection.relief", "relieff", title="ReliefF", label="R"),
+    "correlation": Method("selection.filters", "correlation", title="linear correlation", label="C"),
+    "mutual_information": Method("selection.filters", "mutual_information", title="mutual information", label="M"),
+    "fisher": Method("selection.filters", "fisher_score", title="Fisher score", label="F"),
+    "anova": Method("selection.filters", "anova_f", title="ANOVA F", label="A"),
+    "mrmr": Method("selection.filters", "mrmr", title="mRMR", label="MRMR"),
+    "multisurf": Method("selection.relief", "multisurf", title="MultiSURF", label="SURF"),
+    "permutation": Method(
+        "selection.model_rankers", "permutation_importance", title="permutation importance", label="PERM"
+    ),
+    "shap": Method("selection.model_rankers", "shap_importance", title="SHAP", label="SHAP"),
+    "boruta": Method("selection.model_rankers", "boruta", title="Boruta", label="BOR"),
 }
 
 ELIMINATIONS = ("synthetic", "correlation", "contribution", "expert", "varsel", "reducevar", "stepwise")
@@ -39,26 +40,28 @@ PROCEDURES = {
     "nlpca": "NLPCA",
 }
 
-# Word: module and class. Modules load on first use, to keep QGIS's start quick.
 SELECTORS = {
-    "forward": ("forward", "ForwardSelector"),
-    "none": ("base", "KeepAll"),
-    "spearman": ("screening", "SpearmanScreen"),
-    "pearson": ("screening", "PearsonScreen"),
-    "vif": ("screening", "VifScreen"),
-    "informative": ("base", "Informative"),
+    "forward": Method("selection.forward", "ForwardSelector"),
+    "none": Method("selection.base", "KeepAll"),
+    "spearman": Method("selection.screening", "SpearmanScreen"),
+    "pearson": Method("selection.screening", "PearsonScreen"),
+    "vif": Method("selection.screening", "VifScreen"),
+    "informative": Method("selection.base", "Informative"),
     # Elimination by correlation is the Pearson screen, and the word "correlation" is a ranker's.
-    **dict.fromkeys((word for word in ELIMINATIONS if word != "correlation"), ("elimination", "Eliminator")),
-    **dict.fromkeys(REDUCTIONS, ("reduction", "Reduction")),
-    **dict.fromkeys(["consensus", *RANKERS], ("ranking", "RankSelector")),
+    **dict.fromkeys(
+        (word for word in ELIMINATIONS if word != "correlation"), Method("selection.elimination", "Eliminator")
+    ),
+    **dict.fromkeys(REDUCTIONS, Method("selection.reduction", "Reduction")),
+    **dict.fromkeys(["consensus", *RANKERS], Method("selection.ranking", "RankSelector")),
 }
 
 
-def make_selector(word: str, **settings: Any) -> Selector:
-    """The named selector, with those of the settings that it has. A setting of None keeps the default."""
+def make_selector(word: str, *, ignore_unknown: bool = False, **settings: Any) -> Selector:
+    """Return an unfitted selector. A setting of None keeps the default.
+
+    A setting that the selector lacks is an error, unless it is `seed` or the caller asks to `ignore_unknown` ones.
+    """
     if word not in SELECTORS:
         raise InputError(f"There is no selection method “{word}”. Choose one of {', '.join(SELECTORS)}.")
-    module, name = SELECTORS[word]
-    settings.update({"methods": (word,)} if word in RANKERS else {"method": word})
-    selector = getattr(import_module(f".{module}", __name__), name)()
-    return selector.set_params(**{key: settings[key] for key in selector.get_params() if settings.get(key) is not None})
+    selector = configure(SELECTORS[word].load()(), word, settings, ignore_unknown)
+    return configure(selector, word, {"methods": (word,)} if word in RANKERS else {"method": word}, True)

@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain
+from typing import ClassVar
 
 import pandas as pd
 
 from .. import defaults
 from ..errors import InputError
+from ..learners.adapter import as_learner
 from ..learners.base import Learner
 from ..learners.maxent import MaxEnt
 from ..measures.subsets import Landscape, SubsetModels
@@ -36,6 +38,13 @@ class Eliminator(Selector):
     Settings left at "auto" or 0 follow the rule's source. `reference` is a separate sample for measuring
     correlations.
     """
+
+    choices: ClassVar = {
+        "method": tuple(_RULES),
+        "correlation": ("auto", "pearson", "spearman"),
+        "importance": ("auto", "contribution", "permutation"),
+        "metric": ("auc", "tss", "aicc"),
+    }
 
     def __init__(
         self,
@@ -97,8 +106,8 @@ class Eliminator(Selector):
 
     def begin(self, samples: Samples, test: Samples | None = None) -> Elimination:
         """The state with only the uninformative predictors gone. `reasons_` lists those."""
-        self.reasons_ = {}
-        learner = self.learner or MaxEnt()
+        self._start(samples)
+        learner = MaxEnt() if self.learner is None else as_learner(self.learner, self.seed)
         if self.importance == "contribution" and not isinstance(learner, MaxEnt):
             raise InputError("Percent contribution is defined for the learner “maxent”. Use permutation importance.")
         sdmtune = self.method in ("varsel", "reducevar")

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from importlib import import_module
 from inspect import signature
+from typing import ClassVar
 
 import numpy as np
 import pandas as pd
 
 from .. import defaults
 from ..errors import InputError
-from ..learners import make_learner
+from ..learners.adapter import as_learner
 from ..measures import voting
 from ..runtime.monitor import stage
 from ..samples.samples import Samples
@@ -26,6 +26,8 @@ class RankSelector(Selector):
     With neither it keeps half, except that Boruta alone keeps what it confirms. `ranking_` lists every
     predictor, best first, with each method's score and rank.
     """
+
+    choices: ClassVar = {"methods": RANKERS, "consensus": ("borda", "reciprocal")}
 
     def __init__(
         self,
@@ -54,13 +56,8 @@ class RankSelector(Selector):
         return self.methods[0] if len(self.methods) == 1 else "consensus"
 
     def _scores(self, word: str, samples: Samples) -> np.ndarray:
-        module, name = RANKERS[word][2:]
-        scorer = getattr(import_module(f".{module}", __package__), name)
-        settings = {
-            "seed": self.seed,
-            "size": self.sample_size,
-            "learner": make_learner(self.ranking_learner, seed=self.seed),
-        }
+        scorer = RANKERS[word].load()
+        settings = {"seed": self.seed, "size": self.sample_size, "learner": as_learner(self.ranking_learner, self.seed)}
         return scorer(samples, **{key: value for key, value in settings.items() if key in signature(scorer).parameters})
 
     def _select(self, samples: Samples) -> list[str]:
@@ -69,7 +66,7 @@ class RankSelector(Selector):
         methods, names = [word for word in RANKERS if word in self.methods], self._varying(samples)
         scores = np.full((len(methods), len(samples.names)), np.nan)
         for at, word in enumerate(methods):
-            with stage(at / len(methods), (at + 1) / len(methods), f"Ranking by {RANKERS[word][1]}"):
+            with stage(at / len(methods), (at + 1) / len(methods), f"Ranking by {RANKERS[word].title}"):
                 scores[at, np.isin(samples.names, names)] = self._scores(word, samples.keep(names))
         table = pd.DataFrame({"predictor": samples.names})
         table["score"] = (voting.borda if self.consensus == "borda" else voting.reciprocal_rank)(scores)
@@ -86,7 +83,7 @@ class RankSelector(Selector):
         table.insert(1, "rank", np.arange(1, len(table) + 1))
         table.insert(2, "selected", table["predictor"].isin(selected))
         self.ranking_ = table
-        by = RANKERS[methods[0]][1] if len(methods) == 1 else "the consensus"
+        by = RANKERS[methods[0]].title if len(methods) == 1 else "the consensus"
         for name, rank in zip(table["predictor"][: len(names)], table["rank"]):
             self.reasons_[name] = f"Ranked {rank} by {by}, which keeps {len(selected)}."
         return selected

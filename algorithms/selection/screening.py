@@ -17,6 +17,7 @@ from .base import Selector
 class _Screen(Selector):
     """A `threshold` of 0 is the usual one. `reference` is a separate sample for measuring correlations."""
 
+    supervised = False
     method = "pearson"
     usual = defaults.CORRELATION_THRESHOLD
 

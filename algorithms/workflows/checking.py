@@ -10,13 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import leaves_list, linkage
 
 from .. import defaults
 from ..background.points import BackgroundSettings, draw_background
 from ..errors import InputError
 from ..geodesy import WGS84, could_be_degrees, transform
-from ..measures.correlation import correlations
+from ..measures.correlation import cluster_predictors, correlations
 from ..rasters.bands import describe_bands
 from ..rasters.class_codes import FEW_CODES, looks_like_codes
 from ..rasters.opening import open_bands
@@ -248,8 +247,7 @@ def _describe_values(check: Check, stack: RasterStack, values: dict[str, np.ndar
     matrix = correlations(frame.iloc[:, :_MOST_CORRELATED])
     if len(matrix) < 2:
         return
-    distances = 1 - matrix.abs().to_numpy()[np.triu_indices(len(matrix), 1)]
-    names = list(matrix.index[leaves_list(linkage(distances, "average"))])
+    names = cluster_predictors(matrix).order
     check.correlation = {
         "names": names,
         "r": matrix.loc[names, names].round(3).to_numpy().tolist(),

@@ -22,7 +22,7 @@ _BINDING = {"max_predictors": "number of predictors", "threshold": "threshold", 
 
 def build_learner(method: str, clamp: bool = True, scale: str = "", **settings: Any) -> Learner:
     """Return the named learner, with those of the settings that it has. Only MaxEnt takes `clamp` and `scale`."""
-    learner = make_learner(method, **settings)
+    learner = make_learner(method, ignore_unknown=True, **settings)
     if not clamp:
         without_clamping(learner)
     return set_scale(learner, scale) if scale else learner
@@ -34,7 +34,7 @@ def build_selector(method: str, names: Sequence[str], **settings: Any) -> Select
     `keep` may spell names loosely, `priorities` is the text of expert lists, and `reference` is a table.
     """
     settings = _resolve(settings, names)
-    selector = make_selector(method, **settings)
+    selector = make_selector(method, ignore_unknown=True, **settings)
     for key, what in _BINDING.items():
         if settings.get(key) and key not in selector.get_params():
             raise InputError(f"The selection “{method}” takes no {what}. Clear that setting, or choose another method.")

@@ -119,5 +119,7 @@ def test_the_record_outlives_the_process(tmp_path):
 
 @pytest.mark.parametrize("word", SELECTORS)
 def test_every_selector_survives_json(word):
-    settings = to_settings(make_selector(word, learner=make_learner("ensemble", trees=7), priorities={"class": 2.0}))
+    settings = to_settings(
+        make_selector(word, learner=make_learner("ensemble", trees=7), priorities={"class": 2.0}, ignore_unknown=True)
+    )
     assert to_settings(from_settings(json.loads(json.dumps(settings)))) == settings

@@ -109,7 +109,7 @@ def test_every_rule_traces_what_it_selects_and_reaches_a_size(method, learner):
 
 @pytest.mark.parametrize("word", [word for word in SELECTORS if word != "multisurf"])
 def test_every_selector_honours_always_keep(word):
-    selector = make_selector(word, keep=["c", "twin"], max_predictors=3, priorities=PRIORITIES)
+    selector = make_selector(word, keep=["c", "twin"], max_predictors=3, priorities=PRIORITIES, ignore_unknown=True)
     assert {"c", "twin"} <= set(selector.fit_samples(virtual_samples(0, 60, 200)).selected_)
 
 

@@ -30,7 +30,7 @@ every_learner = pytest.mark.parametrize("word", LEARNERS)
 
 
 def fitted(word, X=TRAIN.X, y=TRAIN.y, weight=None):
-    return make_learner(word, trees=30).fit(X, y, weight)
+    return make_learner(word, trees=30, ignore_unknown=True).fit(X, y, weight)
 
 
 @every_learner
@@ -73,7 +73,7 @@ def test_weights_count(word):
 
 @every_learner
 def test_a_saved_model_predicts_the_same_and_saves_the_same(word, tmp_path):
-    model = train_model(TRAIN, make_learner(word, trees=10), 0)
+    model = train_model(TRAIN, make_learner(word, trees=10, ignore_unknown=True), 0)
     save_model(model, tmp_path / "first")
     loaded = load_model(tmp_path / "first")
     np.testing.assert_array_equal(loaded.learner.suitability(TEST.X), model.learner.suitability(TEST.X))

@@ -241,6 +241,6 @@ def test_any_saved_model_predicts_as_before(tmp_path_factory, word, seed, presen
     train, test = virtual_samples(seed, presences, 60), virtual_samples(seed + 1, 20, 20)
     for X in (train.X, test.X):
         X["a"], X["c"], X["kind"] = X["a"] * unit, 1.0, X["kind"].cat.rename_categories(levels)
-    model = train_model(train, make_learner(word, trees=3, passes=2, rounds=5, seed=seed), seed)
+    model = train_model(train, make_learner(word, trees=3, passes=2, rounds=5, seed=seed, ignore_unknown=True), seed)
     save_model(model, path := tmp_path_factory.getbasetemp() / "saved")
     np.testing.assert_array_equal(load_model(path).learner.suitability(test.X), model.learner.suitability(test.X))

@@ -39,7 +39,11 @@ def test_no_array_holds_a_rows_value_or_position(word, tmp_path):
         pytest.importorskip("lightgbm")
     # Twelve records in one cell must not make that cell a group of its own.
     samples = SAMPLES.take(np.append(np.arange(len(SAMPLES)), [40] * 11))
-    learner = Reduced("svm", components=3) if word == "reduced" else make_learner(word, trees=5, rounds=5, passes=2)
+    learner = (
+        Reduced("svm", components=3)
+        if word == "reduced"
+        else make_learner(word, trees=5, rounds=5, passes=2, ignore_unknown=True)
+    )
     model = train_model(samples, learner, 0)
     save_model(model, tmp_path / "model")
     values = model.learner.core_values(encode(samples.X, model.predictors))[:3]

@@ -135,7 +135,7 @@ def test_calibration_recovers_the_true_probability_of_a_rare_species():
 
 @pytest.mark.parametrize(("word", "is_probability"), [("ensemble", True), ("glm", True), ("maxent", False)])
 def test_with_absences_the_mean_prediction_is_the_share_of_presences(word, is_probability):
-    model = train_model(replace(SAMPLES, absence_type="absences"), make_learner(word, trees=10), 0)
+    model = train_model(replace(SAMPLES, absence_type="absences"), make_learner(word, trees=10, ignore_unknown=True), 0)
     mean = model.learner.suitability(virtual_samples(1).X).mean()
     assert model.gives_probability == is_probability == (abs(mean - SAMPLES.y.mean()) < 0.03)
 

@@ -61,7 +61,7 @@ def test_every_ranker_puts_drivers_over_noise_whatever_the_class_codes(word):
     # With these codes, the class has no linear relation to the response.
     kind = pd.Categorical(SAMPLES.X["kind"].map({1: 1, 2: 4, 7: 2, 30: 3}).astype(float))
     many = pd.Categorical(np.random.default_rng(0).integers(40, size=len(SAMPLES)))
-    selector = make_selector(word, sample_size=300).fit_samples(
+    selector = make_selector(word, sample_size=300, ignore_unknown=True).fit_samples(
         replace(SAMPLES, X=SAMPLES.X.assign(kind=kind, many=many, flat=1.0))
     )
     rank = selector.ranking_.set_index("predictor")["rank"]

@@ -92,7 +92,7 @@ def test_a_centre_lies_on_the_date_line_when_the_cells_straddle_it():
 def test_shap_values_sum_to_the_prediction_and_find_the_driver(word):
     if word == "lightgbm":
         pytest.importorskip("lightgbm")
-    model = train_model(SAMPLES.keep(["a", "b", "c", "kind"]), make_learner(word, trees=10), 0)
+    model = train_model(SAMPLES.keep(["a", "b", "c", "kind"]), make_learner(word, trees=10, ignore_unknown=True), 0)
     rows = model.reference(20, 1)
     shap = explain_rows(model, rows, 0)
     np.testing.assert_allclose(shap.values.sum(axis=0) + shap.baseline, model.learner.link(rows), atol=1e-7)

@@ -57,7 +57,7 @@ def fit_every_learner_and_selector():
         scores = make_learner(word).fit(X, y).predict_proba(X)[:, 1]
         assert scores[y == 1].mean() > scores[y == 0].mean() + 0.3, word
     for word in filter(is_installed, SELECTORS):
-        assert "a" in make_selector(word, priorities={"a": 1}).fit_samples(samples).selected_, word
+        assert "a" in make_selector(word, priorities={"a": 1}, ignore_unknown=True).fit_samples(samples).selected_, word
     print("Every learner and selector that is installed fits")
 
 
