@@ -110,14 +110,21 @@ def file_stem(name: str) -> str:
 
 
 def file_stems(names: Iterable[str]) -> list[str]:
-    """Safe stems of which no two are the same file, even where case and the spelling of accents are ignored."""
-    stems, taken = [], set()
+    """Return safe stems of which no two are the same file, even where case and the spelling of accents are ignored."""
+    return unique_names(file_stem(unicodedata.normalize("NFC", name)) for name in names)
+
+
+def unique_names(names: Iterable[str]) -> list[str]:
+    """Return the names with their repeats numbered. Case does not tell names apart, as in a GeoPackage or on Windows.
+
+    >>> unique_names(["a", "b", "A", "a"])
+    ['a', 'b', 'A_2', 'a_3']
+    """
+    result: dict[str, str] = {}
     for name in names:
-        stem = base = file_stem(unicodedata.normalize("NFC", name))
-        number = 1
-        while stem.casefold() in taken:
+        candidate, number = name, 1
+        while candidate.casefold() in result:
             number += 1
-            stem = f"{base}_{number}"
-        taken.add(stem.casefold())
-        stems.append(stem)
-    return stems
+            candidate = f"{name}_{number}"
+        result[candidate.casefold()] = candidate
+    return list(result.values())

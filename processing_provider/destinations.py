@@ -25,12 +25,11 @@ from ..algorithms.mapping.mapset import Maps
 from ..algorithms.rasters.geotiff import check_geotiff_name
 from ..algorithms.redaction import without_credentials
 from ..algorithms.runtime.gdal_errors import writing
-from ..algorithms.runtime.monitor import Monitor, checkpoint, monitored
+from ..algorithms.runtime.monitor import Monitor, monitored
 from ..algorithms.runtime.outputs import Outputs, Place, WriteError, check_folder
 from ..algorithms.tables.database import DRIVERS, Database
-from ..algorithms.tables.geopackage import plain_table_name, write_points
-from ..algorithms.tables.table import Table
-from ..algorithms.text import check_spelling
+from ..algorithms.tables.geopackage import insert_rows
+from ..algorithms.text import check_spelling, unique_names
 from .loaded_layers import LoadedLayers
 from .places import PROVIDER, default_table, is_database, place_of, split_destination
 from .rows import Rows
@@ -44,7 +43,6 @@ class Destinations:
         self._algorithm, self._parameters, self._context = algorithm, parameters, context
         self.files, self._loaded = files, loaded
         self._tables: dict[str, Place] = {}
-        self._unnamed: set[str] = set()
         self.results: dict[str, Any] = {}
         self._scratch: dict[str, Path] = {}
         self._members: dict[str, list[str]] = {}
@@ -124,20 +122,6 @@ class Destinations:
                     layer = QgsProcessingUtils.mapLayerFromString(address, self._context)
                     self.results[name] = layer.id() if layer else without_credentials(address)
                 self.show(name)
-
-    def write_points(self, name: str, table: Table) -> None:
-        """For rows that all have a position, and no source layer."""
-        place = self._tables.get(name)
-        if (
-            place
-            and place.path.suffix.lower() == ".gpkg"
-            and not self._scratch[name].exists()
-            and (name in self._unnamed or place.table == plain_table_name(place.table))
-        ):
-            write_points(self._scratch[name], table, place.table)
-            self.show(name)
-        else:
-            self.write(name, table.frame, table)
 
     def show(self, name: str, legend: Legend | None = None, label: str = "") -> None:
         """Load a layer output when the run ends, if the caller asked for that."""
@@ -236,12 +220,10 @@ class Destinations:
                 self.files.check_no_input(path)
             self._tables[name] = Place(path, table or default_table(database))
             self._scratch[name] = self.files.stage_table(database, self._tables[name].table)
-            self._unnamed.update([] if table or database.exists() else [name])
             # The bare file name will do only while the file has no other table.
             others = shared or {own.lower() for own in database.tables()} - {self._tables[name].table.lower()}
             for output, place in self._tables.items():
                 if place.path == path and (table or others):
-                    self._unnamed.discard(output)
                     self.results[output] = f"{self.results[output].partition('|')[0]}|layername={place.table}"
         if path.exists():
             self._loaded.check_not_edited(self._tables.get(name, Place(path)))
@@ -256,7 +238,12 @@ class Destinations:
         options = QgsVectorFileWriter.SaveVectorOptions()
         options.driverName, options.fileEncoding = DRIVERS[Path(target).suffix.lower()], "UTF-8"
         options.layerName = self._tables[name].table
-        options.layerOptions = ["LAUNDER=NO"] * (options.driverName == "SQLite")
+        options.layerOptions = ["LAUNDER=NO"]
+        if options.driverName == "GPKG":
+            # An index and a count of rows would be updated for every row that is inserted.
+            geometry = unique_names([*rows.fields.names(), "geom"])[-1]
+            options.layerOptions = ["SPATIAL_INDEX=NO", f"GEOMETRY_NAME={geometry}"]
+            options.datasourceOptions = ["ADD_GPKG_OGR_CONTENTS=NO"]
         if Path(target).exists():
             options.actionOnExistingFile = QgsVectorFileWriter.ActionOnExistingFile.CreateOrOverwriteLayer
         writer = QgsVectorFileWriter.create(target, *layout, self._context.transformContext(), options, flag)
@@ -265,18 +252,22 @@ class Destinations:
         return writer, target
 
     def _fill(self, name: str, target: str, rows: Rows) -> str:
-        """Gives the new layer's identifier."""
+        """Write the rows, and return the new layer's identifier."""
         shown = Path(without_credentials(self.results[name]).partition("|")[0]).name
         try:
             sink, identifier = self._sink(name, target, rows)
         except QgsProcessingException as error:
             raise WriteError(shown, str(error).replace(target, shown)) from None
+        if name in self._tables and Path(target).suffix.lower() == ".gpkg":
+            # QGIS has only laid out the table.
+            del sink
+            insert_rows(Path(target), self._tables[name].table, rows.column_batches())
+            return identifier
         try:
             for batch in rows.batches():
-                checkpoint()
                 if not sink.addFeatures(batch, QgsFeatureSink.Flag.FastInsert):
                     refused = WriteError(shown, sink.lastError().replace(target, shown))
-                    raise refused if shown.endswith(".gpkg") else InputError(f"{refused} Or choose a GeoPackage.")
+                    raise InputError(f"{refused} Or choose a GeoPackage.")
             sink.flushBuffer()
         finally:
             # This closes the file, without which Windows could not remove the scratch folder.

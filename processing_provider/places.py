@@ -16,7 +16,6 @@ from ..algorithms.rasters.sources import RasterSource
 from ..algorithms.runtime.outputs import Place
 from ..algorithms.runtime.sidecars import sidecars
 from ..algorithms.tables.database import DRIVERS, Database
-from ..algorithms.tables.geopackage import plain_table_name
 
 # "memory:", "ogr:…" or "postgres:…", but not a Windows drive.
 PROVIDER = re.compile(r"\w{2,}:")
@@ -50,7 +49,7 @@ def split_destination(target: str) -> tuple[str, str]:
 def default_table(database: Database) -> str:
     """Return the table that a bare file name stands for: the file's stem, as an earlier run may have spelled it."""
     stem, tables = database.path.stem, database.tables()
-    plain = plain_table_name(stem)
+    plain = re.sub(r"(?ia)^(?=gpkg|sqlite)|\W", "_", stem)
     return plain if stem.lower().startswith(("gpkg", "sqlite")) or (plain in tables and stem not in tables) else stem
 
 

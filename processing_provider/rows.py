@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import repeat
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from qgis.core import (
+    NULL,
     Qgis,
     QgsCoordinateReferenceSystem,
     QgsFeature,
@@ -24,10 +26,11 @@ from qgis.PyQt import QtCore
 from ..algorithms.errors import InputError
 from ..algorithms.formulas import escaped
 from ..algorithms.records.roles import ROLES_FIELD, Roles
-from ..algorithms.runtime.monitor import note
+from ..algorithms.runtime.monitor import advance, note
 from ..algorithms.tables.columns import coordinate_columns
-from ..algorithms.tables.delimited import unique_names
+from ..algorithms.tables.geopackage import point_wkb
 from ..algorithms.tables.table import Table
+from ..algorithms.text import unique_names
 from .layers import Features, renamed
 
 if Qgis.QGIS_VERSION_INT >= 33800:
@@ -35,7 +38,7 @@ if Qgis.QGIS_VERSION_INT >= 33800:
 else:
     _TYPES = QtCore.QVariant.Double, QtCore.QVariant.LongLong, QtCore.QVariant.String
 _REAL, _INTEGER, _TEXT = _TYPES
-_BATCH = 4096
+_BATCH = 10_000
 # An Excel file marks each cell as text, so it needs no apostrophe.
 _RUNS_FORMULAS = (".csv", ".tsv", ".psv", ".ods")
 _NO_GEOMETRY = (".csv", ".xlsx", ".ods")
@@ -63,7 +66,8 @@ class Rows:
             earlier = Roles.of(source.table.frame) if source else Roles()
             columns = columns.assign(**{ROLES_FIELD: earlier.joined(roles).text()})
         # A GeoPackage takes a field of this name for its own row numbers.
-        self._columns = columns.rename(columns=lambda name: f"{name}_old" if name.lower() == "fid" else name)
+        names = unique_names(f"{name}_old" if name.lower() == "fid" else name for name in columns)
+        self._columns = columns.set_axis(names, axis=1)
         self._points, self._source = points, source
         self._picks = np.arange(len(columns)) if picks is None else picks
         self.fields, self._escape = QgsFields(), False
@@ -96,13 +100,32 @@ class Rows:
                 raise InputError("A Shapefile would cut the predictors' names short. Save the output as a GeoPackage.")
 
     def batches(self) -> Iterator[list[QgsFeature]]:
-        for start in range(0, len(self._columns), _BATCH):
-            part = slice(start, start + _BATCH)
+        """Yield the rows as features, for a sink."""
+        for part in self._parts():
             new = list(zip(*(_cells(column) for _, column in self._columns.iloc[part].items()))) or repeat(())
             features = self._features(part)
             for feature, carried, cells in zip(features, self._carried_cells(part), new):
                 feature.setAttributes([*map(escaped, (*carried, *cells))] if self._escape else [*carried, *cells])
             yield features
+
+    def column_batches(self) -> Iterator[tuple[list[bytes], list[Sequence[Any]]]]:
+        """Yield the rows as `geopackage.insert_rows` takes them. The GeoPackage numbers them anew, without any fid."""
+        for part in self._parts():
+            if self._source and self._own_geometry:
+                shapes = [_wkb(feature.geometry(), self.geometry_type) for feature in self._source.features[part]]
+            elif self._points is not None:
+                shapes = point_wkb(self._points.x[part], self._points.y[part])
+            else:
+                shapes = [b""] * len(self._picks[part])
+            carried = zip(*self._carried_cells(part)) if self._carried else ()
+            columns = [*carried, *(_cells(column, math.nan) for _, column in self._columns.iloc[part].items())]
+            named = zip(self.fields.names(), columns)
+            yield shapes, [_for_sqlite(cells) for name, cells in named if name.lower() != "fid"]
+
+    def _parts(self) -> Iterator[slice]:
+        for start in range(0, len(self._columns), _BATCH):
+            advance(start / len(self._columns))
+            yield slice(start, start + _BATCH)
 
     def _features(self, part: slice) -> list[QgsFeature]:
         if self._source and self._own_geometry:
@@ -137,10 +160,32 @@ class Rows:
         return carried
 
 
-def _cells(column: pd.Series) -> list[Any]:
-    """Python's own types, with None for NULL. Sinks reject numpy's, and would keep NaN as NaN."""
-    if column.dtype.kind == "b":
+def _cells(column: pd.Series, null: Any = None) -> list[Any]:
+    """Return the cells in Python's own types, with `null` for missing ones. Sinks reject numpy's types."""
+    if column.dtype == bool:
         column = column.astype(int)
-    # Before pandas 2, a column of nullable integers lists numpy's.
-    plain = isinstance(column.dtype, np.dtype) and not column.hasnans
-    return (column if plain else column.astype(object).where(column.notna(), None)).tolist()
+    return column.to_numpy(object, na_value=null).tolist()
+
+
+def _wkb(geometry: QgsGeometry, layer_type: Any) -> bytes:
+    if QgsWkbTypes.isMultiType(layer_type):
+        geometry.convertToMultiType()
+    return b"" if geometry.isEmpty() else bytes(geometry.asWkb())
+
+
+def _for_sqlite(cells: Sequence[Any]) -> Sequence[Any]:
+    return cells if {str, float, int}.issuperset(map(type, cells)) else list(map(_stored_value, cells))
+
+
+def _stored_value(cell: Any) -> Any:
+    """Return an attribute as a GeoPackage stores it."""
+    if isinstance(cell, (str, float, int, bytes)):
+        return cell
+    if isinstance(cell, (QtCore.QDate, QtCore.QDateTime, QtCore.QTime)):
+        iso = QtCore.Qt.DateFormat.ISODate if isinstance(cell, QtCore.QDate) else QtCore.Qt.DateFormat.ISODateWithMs
+        return cell.toString(iso) or None
+    if isinstance(cell, QtCore.QByteArray):
+        return bytes(cell)
+    if isinstance(cell, (list, dict)):
+        return json.dumps(cell, ensure_ascii=False, default=_stored_value)
+    return None if cell is None or isinstance(cell, type(NULL)) else str(cell)

@@ -15,8 +15,7 @@ from ..rasters.grid import Window
 from ..rasters.stack import RasterStack, check_size
 from ..runtime.monitor import note, stage, warn
 from ..runtime.tasks import run_tasks
-from ..tables.delimited import unique_names
-from ..text import count, file_stem, listing
+from ..text import count, file_stems, listing
 from . import MAX_SHARED_CLASSES
 from .layer_files import LayerFiles, Ranges, large_parts, small_tiles
 from .neighbourhood import Patches, with_patches
@@ -32,7 +31,7 @@ def derive_patches(
     check_size(stack.window, "The stack", "Crop the layers first.")
     if suspects := [band.name for band in stack.bands if band.name not in stack.categorical and band.may_be_codes()]:
         warn(f"Averaged as numbers, though they look like class codes: {listing(suspects)}. Name them as categorical.")
-    stems = unique_names([file_stem(name) for name in stack.names])
+    stems = file_stems(stack.names)
     with stage(0, 0):
         plans = [_plan(stack.subset([name]), stem, size, summaries, codes) for name, stem in zip(stack.names, stems)]
     if skipped := [name for name, plan in zip(stack.names, plans) if not plan]:

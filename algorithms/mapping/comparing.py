@@ -16,7 +16,7 @@ from ..rasters.opening import open_bands
 from ..rasters.sources import RasterSource
 from ..rasters.stack import RasterStack, check_size
 from ..runtime.monitor import stage, warn
-from ..tables.delimited import unique_names
+from ..text import unique_names
 from . import legends
 from .tiles import write_rasters
 

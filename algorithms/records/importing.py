@@ -12,10 +12,9 @@ from ..errors import InputError
 from ..geodesy import WGS84, could_be_degrees, is_geographic
 from ..runtime.monitor import note, warn
 from ..tables.columns import find_column
-from ..tables.delimited import unique_names
 from ..tables.reading import read_table, warn_of_rows
 from ..tables.table import Fields, Table
-from ..text import count
+from ..text import count, unique_names
 from .fields import UnclearFields, identify_fields
 from .roles import RESPONSE_FIELD
 

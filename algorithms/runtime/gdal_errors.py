@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +35,20 @@ def gdal_errors(problem: str, remedy: str) -> AbstractContextManager[None]:
 def writing(path: Path) -> AbstractContextManager[None]:
     """The same for a file in a scratch folder, whose path would mean nothing to the user."""
     return _raising(lambda cause: WriteError(path.name, cause.replace(f"{path.parent}{os.sep}", "")))
+
+
+def load_layers(dataset: Any) -> list[Any]:
+    """Return a vector file's layers, with their definitions read.
+
+    GDAL may say that it cannot find a GeoPackage's table whose name is not ASCII, once, and reads it all the same.
+    """
+    layers = list(map(dataset.GetLayer, range(dataset.GetLayerCount())))
+    for layer in layers:
+        if not layer.GetName().isascii():
+            with suppress(InputError), gdal_errors("", ""):
+                layer.GetLayerDefn()
+            gdal.ErrorReset()
+    return layers
 
 
 def close(dataset: Any, path: Path) -> None:

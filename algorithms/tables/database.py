@@ -12,7 +12,7 @@ from typing import Any
 from osgeo import gdal, ogr
 
 from ..errors import InputError
-from ..runtime.gdal_errors import gdal_errors, writing
+from ..runtime.gdal_errors import gdal_errors, load_layers, writing
 
 DRIVERS = {".gpkg": "GPKG", ".sqlite": "SQLite"}
 _REMEDY = "Close it where it is in use, or choose another file."
@@ -39,13 +39,13 @@ class Database:
             return []
         # A file that holds only rasters does not open as a vector file.
         with self._errors():
-            return _layers(self._open(gdal.OF_RASTER))
+            return _layer_names(self._open(gdal.OF_RASTER))
 
     def first_with_rows(self) -> str:
         """Return the table that Redstart's own reader takes from the file, or nothing."""
         with self._errors():
             file = self._open(gdal.OF_RASTER)
-            return next((name for name in _layers(file) if file.GetLayerByName(name).GetFeatureCount()), "")
+            return next((name for name in _layer_names(file) if file.GetLayerByName(name).GetFeatureCount()), "")
 
     def tables_behind(self, table: str) -> set[str]:
         """Return the table's name and, if it is a view, every word of its definition, all in lower case."""
@@ -74,7 +74,7 @@ class Database:
             except InputError:
                 raise InputError(f"{self.path} is locked by another program or by edits in QGIS. {_REMEDY}") from None
             taken = {name.lower() for (name,) in _rows(file, "SELECT name FROM sqlite_master")}
-            layers = {name.lower() for name in _layers(file)}
+            layers = {name.lower() for name in _layer_names(file)}
             del file
         if table.lower() in taken - layers:
             raise InputError(f"“{table}” in {self.path} is a raster or belongs to another layer. Choose another name.")
@@ -114,8 +114,8 @@ class Database:
 def _copy_tables(new: Path, file: Any) -> None:
     source = gdal.OpenEx(str(new), gdal.OF_VECTOR)
     registers = _REGISTERS if file.GetDriver().ShortName == "GPKG" else ()
-    for layer in map(source.GetLayer, range(source.GetLayerCount())):
-        name, existing = layer.GetName(), [name.lower() for name in _layers(file)]
+    for layer in load_layers(source):
+        name, existing = layer.GetName(), [name.lower() for name in _layer_names(file)]
         its_row = "WHERE lower(table_name) = lower('{}')".format(name.replace("'", "''"))
         places = {}
         if name.lower() in existing:
@@ -140,8 +140,8 @@ def _copy_tables(new: Path, file: Any) -> None:
                 file.ExecuteSQL(f"UPDATE {part} SET rowid = {int(place)} {its_row}")  # nosec B608
 
 
-def _layers(file: Any) -> list[str]:
-    return [file.GetLayer(at).GetName() for at in range(file.GetLayerCount())]
+def _layer_names(file: Any) -> list[str]:
+    return [layer.GetName() for layer in load_layers(file)]
 
 
 def _rows(file: Any, query: str) -> list[list[Any]]:

@@ -16,6 +16,7 @@ from .. import defaults
 from ..errors import InputError
 from ..runtime.monitor import checkpoint
 from ..runtime.tasks import run_tasks
+from ..text import unique_names
 
 HEADER_WITHIN = 100
 _BATCH = 10_000
@@ -205,15 +206,3 @@ def tidy(frame: pd.DataFrame) -> pd.DataFrame:
     frame = frame if len(kept) == len(header) else frame[kept]
     frame.columns = unique_names([header[at] or f"column_{at + 1}" for at in kept])
     return frame
-
-
-def unique_names(names: Sequence[str]) -> list[str]:
-    """Number the repeats. Case does not tell names apart in a GeoPackage."""
-    result: dict[str, str] = {}
-    for name in names:
-        candidate, number = name, 1
-        while candidate.casefold() in result:
-            number += 1
-            candidate = f"{name}_{number}"
-        result[candidate.casefold()] = candidate
-    return list(result.values())

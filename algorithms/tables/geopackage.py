@@ -1,73 +1,57 @@
-"""Points written straight into a GeoPackage, several times faster than one feature at a time."""
+"""Rows written into a GeoPackage through SQLite, which is several times faster than one feature at a time."""
 
 from __future__ import annotations
 
-import re
 import sqlite3
 import struct
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import pandas as pd
-from osgeo import gdal, ogr
+from osgeo import gdal
 
-from ..errors import InputError
-from ..geodesy import spatial_reference
-from ..runtime.gdal_errors import gdal_errors
-from ..runtime.monitor import advance
-from .table import Table
-
-_BATCH = 20_000
-_KINDS = {"f": ogr.OFTReal, "i": ogr.OFTInteger64, "b": ogr.OFTInteger64}
+from ..runtime.gdal_errors import load_layers, writing
+from ..runtime.outputs import WriteError
 
 
-def plain_table_name(name: str) -> str:
-    """Return the name in ASCII letters, digits and underscores. GDAL indexes only a table so named."""
-    return re.sub(r"(?ia)^(?=gpkg|sqlite)|\W", "_", name)
+def point_wkb(x: np.ndarray, y: np.ndarray) -> list[bytes]:
+    """Return each point as well-known binary, or as empty bytes if it has no position."""
+    points = np.ones(len(x), [("byte_order", "u1"), ("type", "<u4"), ("x", "<f8"), ("y", "<f8")])
+    points["x"], points["y"] = x, y
+    return np.where(np.isfinite(x + y), points.view("V21").astype(object), b"").tolist()
 
 
-def write_points(path: Path, table: Table, name: str = "") -> None:
-    """GDAL lays out the file and builds its index. Only the rows go in through SQLite."""
-    name = plain_table_name(name or path.stem)
-    frame, remedy = table.frame, "Check the free disk space."
-    taken = {column.lower() for column in frame.columns}
-    fid, geometry = (
-        next(n for n in (word + "_" * k for k in range(len(taken) + 1)) if n not in taken) for word in ("fid", "geom")
-    )
-    with gdal_errors(f"{path.name} cannot be written", remedy):
-        file = ogr.GetDriverByName("GPKG").CreateDataSource(str(path), ["ADD_GPKG_OGR_CONTENTS=NO"])
-        options = ["SPATIAL_INDEX=NO", f"FID={fid}", f"GEOMETRY_NAME={geometry}"]
-        layer = file.CreateLayer(name, spatial_reference(table.crs), ogr.wkbPoint, options)
-        for column, values in frame.items():
-            layer.CreateField(ogr.FieldDefn(column, _KINDS.get(values.dtype.kind, ogr.OFTString)))
-        layer.SyncToDisk()
-        del layer, file
+def insert_rows(path: Path, table: str, batches: Iterable[tuple[Sequence[bytes], list[Sequence[Any]]]]) -> None:
+    """Fill an empty table that has no spatial index yet, and then index it.
+
+    A batch holds its rows' geometries as well-known binary, and the cells of each column but the primary key.
+    """
+    quoted = table.replace('"', '""')
     try:
         with closing(sqlite3.connect(path)) as database, database:
             database.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
-            (crs,) = database.execute("SELECT srs_id FROM gpkg_contents").fetchone()
-            point = struct.Struct("<2sBBiBIdd")
-            marks = ", ?" * (1 + frame.shape[1])
-            insert = f'INSERT INTO "{name}" VALUES (NULL{marks})'  # nosec B608
-            for start in range(0, len(table), _BATCH):
-                advance(start / len(table))
-                part = slice(start, start + _BATCH)
-                shapes = [
-                    point.pack(b"GP", 0, 1, crs, 1, 1, x, y)
-                    for x, y in zip(table.x[part].tolist(), table.y[part].tolist())
-                ]
-                database.executemany(insert, zip(shapes, *(_cells(column) for _, column in frame.iloc[part].items())))
-            bounds = map(float, (table.x.min(), table.y.min(), table.x.max(), table.y.max()))
-            database.execute("UPDATE gpkg_contents SET min_x = ?, min_y = ?, max_x = ?, max_y = ?", list(bounds))
+            query = "SELECT column_name, srs_id FROM gpkg_geometry_columns WHERE table_name = ?"
+            geometry, crs = database.execute(query, [table]).fetchone() or ("", 0)
+            header = bytearray(struct.pack("<2sBBi", b"GP", 0, 1, crs))
+            for shapes, columns in batches:
+                if geometry:
+                    columns = [[header + shape if shape else None for shape in shapes], *columns]
+                insert = f'INSERT INTO "{quoted}" VALUES (?{", ?" * len(columns)})'  # nosec B608
+                # SQLite stores NaN as NULL, for which it numbers the row, and Python passes NaN faster than None.
+                database.executemany(insert, zip([np.nan] * len(shapes), *columns))
     except sqlite3.Error as error:
-        raise InputError(f"{path.name} cannot be written ({error}). {remedy}") from error
-    with gdal_errors(f"{path.name} cannot be indexed", remedy):
-        file = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE)
-        file.ReleaseResultSet(file.ExecuteSQL(f"SELECT CreateSpatialIndex('{name}', '{geometry}')"))
-        del file
-
-
-def _cells(column: pd.Series) -> list[object]:
-    """SQLite stores NaN as NULL, and Python passes it several times faster than None."""
-    return (column if column.dtype in (object, float) else column.to_numpy(object, na_value=np.nan)).tolist()
+        raise WriteError(path.name, error) from error
+    if geometry:
+        name = table.replace("'", "''")
+        bounds = ", ".join(f'{end}(ST_{end}{axis}("{geometry}"))' for end in ("Min", "Max") for axis in "XY")
+        with writing(path):
+            file = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE)
+            load_layers(file)
+            file.ExecuteSQL(
+                "UPDATE gpkg_contents SET (min_x, min_y, max_x, max_y) = "  # nosec B608
+                f"(SELECT {bounds} FROM \"{quoted}\") WHERE table_name = '{name}'"
+            )
+            file.ReleaseResultSet(file.ExecuteSQL(f"SELECT CreateSpatialIndex('{name}', '{geometry}')"))
+            del file

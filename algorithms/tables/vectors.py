@@ -12,7 +12,7 @@ from osgeo import gdal
 
 from .. import defaults
 from ..errors import InputError
-from ..runtime.gdal_errors import gdal_errors
+from ..runtime.gdal_errors import gdal_errors, load_layers
 from ..runtime.monitor import checkpoint, note, warn
 from ..text import count, listing
 from .table import Table
@@ -26,7 +26,7 @@ def read_points(path: Path) -> Table:
     """The points of every folder of a KML file, or of the first layer of another. A multipoint gives several rows."""
     with gdal_errors(f"{path.name} cannot be read", "Check the file, or save it as a GeoPackage."):
         file = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
-        layers = [layer for layer in map(file.GetLayer, range(file.GetLayerCount())) if layer.GetFeatureCount()]
+        layers = [layer for layer in load_layers(file) if layer.GetFeatureCount()]
         if path.suffix.lower() not in FOLDERED and len(layers) > 1:
             warn_of_other_layers(path.name, [layer.GetName() for layer in layers])
             layers = layers[:1]

@@ -44,6 +44,6 @@ class DownloadGbif(Algorithm):
         base, cache = settings.setting(settings.GBIF), Path(settings.setting(settings.CACHE))
         name, box = job.text("SPECIES"), job.degrees("EXTENT")
         table, datasets = download_records(transport, base, cache, name, box, job.integer("LIMIT"))
-        job.out.write_points("OUTPUT", table)
+        job.out.write("OUTPUT", table.frame, table)
         job.out.write("DATASETS", datasets)
         return {}

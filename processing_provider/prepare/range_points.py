@@ -52,5 +52,5 @@ class RangePoints(Algorithm):
         occupied, gaps = shapes.split_gaps(job.text("GAP_FIELD"))
         regular = job.word("METHOD") == "regular"
         points = range_points(occupied, gaps, regular, job.integer("COUNT"), job.number("SPACING"), job.integer("SEED"))
-        job.out.write_points("OUTPUT", points)
+        job.out.write("OUTPUT", points.frame, points)
         return {}

@@ -4,17 +4,14 @@ import os
 from contextlib import contextmanager
 
 import numpy as np
-import pandas as pd
 import pytest
 from osgeo import gdal, ogr
 
 from redstart.algorithms.errors import InputError
-from redstart.algorithms.geodesy import WGS84
 from redstart.algorithms.runtime import outputs
 from redstart.algorithms.runtime.outputs import Outputs, Viewer
 from redstart.algorithms.tables.database import Database
-from redstart.algorithms.tables.geopackage import write_points
-from redstart.algorithms.tables.table import Table
+from redstart.algorithms.tables.geopackage import insert_rows, point_wkb
 
 
 def write_map(path, width):
@@ -22,7 +19,10 @@ def write_map(path, width):
 
 
 def write_table(path, name, rows):
-    write_points(path, Table(pd.DataFrame({"n": np.arange(rows)}), np.zeros(rows), np.zeros(rows), WGS84), name)
+    file = ogr.GetDriverByName("GPKG").CreateDataSource(str(path))
+    file.CreateLayer(name, None, ogr.wkbPoint, ["SPATIAL_INDEX=NO"]).CreateField(ogr.FieldDefn("n", ogr.OFTInteger))
+    del file
+    insert_rows(path, name, [(point_wkb(np.zeros(rows), np.zeros(rows)), [range(rows)])])
 
 
 class MapViewer(Viewer):
