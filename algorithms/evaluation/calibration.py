@@ -13,7 +13,7 @@ from ..samples.samples import Samples
 from .position import TERM_PENALTY, fit_logistic
 
 # A model without skill gives nearly the same probability everywhere, but its map keeps its order.
-_LEAST_SLOPE = 0.01
+_MIN_SLOPE = 0.01
 
 
 @dataclass(frozen=True)
@@ -49,8 +49,8 @@ def calibrate(y: np.ndarray, held_out: np.ndarray, fold: np.ndarray) -> Calibrat
     """Fit Platt's line to held-out suitability."""
     probability = np.empty(len(y))
     for train, test in splits(fold):
-        probability[test] = apply_calibration(held_out[test], _line(y[train], held_out[train]))
-    return Calibration(_line(y, held_out), y, probability)
+        probability[test] = apply_calibration(held_out[test], _fit_platt(y[train], held_out[train]))
+    return Calibration(_fit_platt(y, held_out), y, probability)
 
 
 def by_tenths(y: np.ndarray, probability: np.ndarray) -> pd.DataFrame:
@@ -60,9 +60,9 @@ def by_tenths(y: np.ndarray, probability: np.ndarray) -> pd.DataFrame:
     return rows.mean().assign(sites=rows.size())
 
 
-def _line(y: np.ndarray, suitability: np.ndarray) -> np.ndarray:
+def _fit_platt(y: np.ndarray, suitability: np.ndarray) -> np.ndarray:
     odds, weight, ones = log_odds(suitability), np.ones(len(y)), np.ones((len(y), 1))
     line = fit_logistic(np.column_stack([ones, odds]), y, weight, np.array([1e-4, TERM_PENALTY])).coefficients
-    if line[1] >= _LEAST_SLOPE:
+    if line[1] >= _MIN_SLOPE:
         return line
-    return np.array([log_odds(np.array(y.mean())) - _LEAST_SLOPE * odds.mean(), _LEAST_SLOPE])
+    return np.array([log_odds(np.array(y.mean())) - _MIN_SLOPE * odds.mean(), _MIN_SLOPE])

@@ -18,7 +18,7 @@ from .. import defaults
 from ..runtime.monitor import quietly
 from ..runtime.tasks import run_tasks
 from ..samples.samples import Samples
-from .position import TERM_PENALTY, Logistic, fit_surface, some_rows, surface_basis
+from .position import TERM_PENALTY, LogisticFit, fit_surface, subsample_rows, surface_basis
 from .random_maps import RandomMaps
 
 # With these numbers of random stacks, 0.05 is a possible p-value.
@@ -60,7 +60,7 @@ def weigh_evidence(samples: Samples, kept: Sequence[str], seed: int) -> Evidence
     """Test all the samples' predictors together, and each of those that were `kept`. Without positions, None."""
     if samples.xy_km is None or not np.ptp(samples.xy_km, axis=0).any():
         return None
-    search = _Search(samples, seed)
+    search = _ScoreTests(samples, seed)
     if not search.maps.owners:
         return Evidence(0, np.zeros(_STACKS), dict.fromkeys(kept, 1.0))
     position = search.baseline(())
@@ -74,7 +74,7 @@ def weigh_evidence(samples: Samples, kept: Sequence[str], seed: int) -> Evidence
     return Evidence(float(statistic), null, {name: max(single.get(name, 1.0), overall) for name in kept})
 
 
-def _single_p_values(search: _Search, kept: Sequence[str]) -> dict[str, float]:
+def _single_p_values(search: _ScoreTests, kept: Sequence[str]) -> dict[str, float]:
     """Accept the best of the kept predictors, one by one, while it adds more than the best of a random stack.
 
     The first one is often a blend of the true drivers, so each must then hold beside all the others too.
@@ -100,14 +100,14 @@ def _p_value(statistic: float, null: np.ndarray) -> float:
     return float((1 + (null >= statistic).sum()) / (1 + len(null)))
 
 
-class _Search:
+class _ScoreTests:
     """Score tests of what layers add to a logistic model. A surface adds a slope and, if it fits, a hump."""
 
     def __init__(self, samples: Samples, seed: int) -> None:
-        samples = some_rows(samples, seed)
+        samples = subsample_rows(samples, seed)
         rng, xy, present = np.random.default_rng(seed), np.asarray(samples.xy_km), samples.y == 1
         self._seed, self._y = seed, samples.y
-        self.maps = RandomMaps.like(samples.X, xy, rng)
+        self.maps = RandomMaps.fit(samples.X, xy, rng)
         self._basis = surface_basis(xy, present, rng)
         weight = samples.row_weights
         self._weight = weight / np.where(present, weight[present].mean(), weight[~present].mean())
@@ -115,7 +115,7 @@ class _Search:
         reach = _CROWDING_REACH * np.sqrt(xy.var(axis=0).sum())
         self._weight[present] /= np.sqrt(np.exp(-0.5 * (cdist(xy[present], xy[present]) / reach) ** 2).sum(axis=1))
 
-    def baseline(self, names: Sequence[str]) -> Logistic:
+    def baseline(self, names: Sequence[str]) -> LogisticFit:
         """Fit position and these predictors. They get free shapes, so that no other gains by mending their curves."""
         layers = [at for at, owner in enumerate(self.maps.owners) if owner in names]
         bounded = [np.tanh(self.maps.real[at] / _SOFT_LIMIT) for at in layers if at < self.maps.surfaces]
@@ -132,7 +132,7 @@ class _Search:
         gains = {name: float(self.gains(real, baseline, 1, owners == name)[0, 0]) for name in names}
         return gains, self.random_gains(baseline, 1, _STACKS_FOR_ONE)[:, 0]
 
-    def random_gains(self, baseline: Logistic, steps: int, count: int) -> np.ndarray:
+    def random_gains(self, baseline: LogisticFit, steps: int, count: int) -> np.ndarray:
         size = max(_BATCH // self.maps.real.size, 1)
 
         def batch(start: int) -> np.ndarray:
@@ -142,7 +142,7 @@ class _Search:
         return np.vstack(list(run_tasks(batch, range(0, count, size))))
 
     def gains(
-        self, stacks: np.ndarray, baseline: Logistic, steps: int, allowed: np.ndarray | None = None
+        self, stacks: np.ndarray, baseline: LogisticFit, steps: int, allowed: np.ndarray | None = None
     ) -> np.ndarray:
         """Return, as stacks × steps, the χ² of the layer that adds most at each step of a greedy search."""
         count, layers, rows = stacks.shape

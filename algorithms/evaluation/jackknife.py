@@ -14,7 +14,7 @@ from ..samples.samples import Samples
 def jackknife(samples: Samples, learner: Learner, test: Samples | None, metric: str, seed: int) -> pd.DataFrame:
     """Training and held-out scores with only, and without, each predictor."""
     models = SubsetModels(samples, learner, test, seed)
-    models.settle(samples.names)
+    models.fit_baseline(samples.names)
 
     def scores(names: list[str]) -> tuple[float, float]:
         return (models.training_score(names, metric), models.test_score(names, metric)) if names else (np.nan, np.nan)

@@ -38,7 +38,7 @@ class InnerFold:
         )
 
 
-class Nesting:
+class NestedFolds:
     """The inner folds of a nested cross-validation, which are at most ten whatever the number of outer folds.
 
     A model that leaves out two folds is scored on each to choose for the other, which halves the fits. More than
@@ -76,7 +76,7 @@ class Nesting:
         return [int(chosen[group]) for group in self._group_of]
 
 
-class SingleChoice(Nesting):
+class UnnestedFolds(NestedFolds):
     """A plain cross-validation in at most five folds, which makes one choice for all the rows."""
 
     def __init__(self, samples: Samples, seed: int = defaults.SEED) -> None:

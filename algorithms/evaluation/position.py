@@ -15,7 +15,7 @@ from ..runtime.tasks import run_tasks
 from ..samples.folds import splits
 from ..samples.samples import Samples
 
-_MOST_PRESENCES, _MOST_ZEROS = 1_000, 3_000
+_MAX_PRESENCES, _MAX_ZEROS = 1_000, 3_000
 # More knots cost time, and found no more of the drivers of virtual species.
 _KNOTS = 50
 # A normal prior with a deviation of 2 on the log odds, which is the usual weakly informative one.
@@ -26,7 +26,7 @@ _VARIANCES = 4.0 ** np.arange(-2, 6)
 
 
 @dataclass(frozen=True)
-class Logistic:
+class LogisticFit:
     """A penalised logistic regression. `information` is the Hessian of its loss, and `evidence` its marginal
     log likelihood in Laplace's approximation."""
 
@@ -56,12 +56,12 @@ def surface_basis(xy: np.ndarray, present: np.ndarray, rng: np.random.Generator)
     return kernel(xy) @ (vectors[:, kept] / np.sqrt(variances[kept]))
 
 
-def fit_surface(basis: np.ndarray, y: np.ndarray, weight: np.ndarray, terms: np.ndarray | None = None) -> Logistic:
+def fit_surface(basis: np.ndarray, y: np.ndarray, weight: np.ndarray, terms: np.ndarray | None = None) -> LogisticFit:
     """Fit an intercept, any `terms` and the surface, whose variance is the one with the highest marginal likelihood."""
     terms = np.empty((len(y), 0)) if terms is None else terms
     inputs = np.column_stack([np.ones(len(y)), terms, basis])
     fixed = np.append(_INTERCEPT_PENALTY, np.full(terms.shape[1], TERM_PENALTY))
-    fits: list[Logistic] = []
+    fits: list[LogisticFit] = []
     for variance in _VARIANCES:
         start = fits[-1].coefficients if fits else None
         fits.append(fit_logistic(inputs, y, weight, np.append(fixed, np.full(basis.shape[1], 1 / variance)), start))
@@ -72,7 +72,7 @@ def fit_surface(basis: np.ndarray, y: np.ndarray, weight: np.ndarray, terms: np.
 
 def fit_logistic(
     inputs: np.ndarray, y: np.ndarray, weight: np.ndarray, penalty: np.ndarray, start: np.ndarray | None = None
-) -> Logistic:
+) -> LogisticFit:
     """Fit by Newton's method, with a ridge `penalty` for each column of the inputs."""
     beta = np.zeros(inputs.shape[1]) if start is None else start
 
@@ -93,7 +93,7 @@ def fit_logistic(
             step /= 2
         beta, best = beta + step, trial
     evidence = best + (np.log(penalty).sum() - np.linalg.slogdet(information)[1]) / 2
-    return Logistic(inputs, beta, fitted, information, float(evidence))
+    return LogisticFit(inputs, beta, fitted, information, float(evidence))
 
 
 def _cluster_centres(points: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -108,17 +108,17 @@ def _cluster_centres(points: np.ndarray, rng: np.random.Generator) -> np.ndarray
     return found
 
 
-def some_rows(samples: Samples, seed: int) -> Samples:
+def subsample_rows(samples: Samples, seed: int) -> Samples:
     """Return at most 1,000 presences and 3,000 zeros. More add little, since neighbours are not independent."""
-    rows = subsample_per_class(samples.y, _MOST_ZEROS, seed)
-    return samples.take(rows[: int((samples.y[rows] == 0).sum()) + _MOST_PRESENCES])
+    rows = subsample_per_class(samples.y, _MAX_ZEROS, seed)
+    return samples.take(rows[: int((samples.y[rows] == 0).sum()) + _MAX_PRESENCES])
 
 
 def position_auc(samples: Samples, seed: int) -> float | None:
     """Return the mean AUC that position alone gets in the samples' folds, or None if they have no positions."""
     if samples.xy_km is None:
         return None
-    samples = some_rows(samples, seed)
+    samples = subsample_rows(samples, seed)
     y, basis = samples.y, surface_basis(np.asarray(samples.xy_km), samples.y == 1, np.random.default_rng(seed))
 
     def held_out(split: tuple[np.ndarray, np.ndarray]) -> float:

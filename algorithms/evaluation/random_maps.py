@@ -20,13 +20,13 @@ from ..samples.samples import is_categorical
 # A variogram is measured on random pairs for long distances, and on nearest neighbours for short ones.
 _RANDOM_PAIRS, _NEIGHBOURHOODS, _NEIGHBOURS = 20_000, 600, 20
 # The usual least number of pairs for one point of a variogram.
-_LEAST_PAIRS = 30
+_MIN_PAIRS = 30
 _RINGS = 20
 # Nine scales lie about a factor of two apart over the distances of a usual study. Each has so many random waves.
 _SCALES, _WAVES = 9, 24
 # A predictor with one value in so many of the rows is a map of patches, not a surface.
 _MOSTLY_CONSTANT = 0.8
-_MOST_CLASSES = 30
+_MAX_CLASSES = 30
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ class RandomMaps:
     _variances: np.ndarray
 
     @classmethod
-    def like(cls, X: pd.DataFrame, xy: np.ndarray, rng: np.random.Generator) -> RandomMaps:
+    def fit(cls, X: pd.DataFrame, xy: np.ndarray, rng: np.random.Generator) -> RandomMaps:
         """Measure the predictors `X` at the positions `xy`.
 
         Surfaces are turned into uncorrelated factors. The variogram of each factor, and of the Gaussian field
@@ -63,14 +63,14 @@ class RandomMaps:
         scales = np.geomspace(shortest, distance.max(), _SCALES)
         ring = np.searchsorted(np.geomspace(shortest, distance.max(), _RINGS), distance)
         pairs = np.bincount(ring)
-        ring_means = sparse.csr_matrix((1 / pairs[ring], (ring, np.arange(len(ring)))))[pairs >= _LEAST_PAIRS]
+        ring_means = sparse.csr_matrix((1 / pairs[ring], (ring, np.arange(len(ring)))))[pairs >= _MIN_PAIRS]
         kernels = ring_means @ (1 - np.exp(-0.5 * (distance[:, None] / np.append(1e-9 * shortest, scales)) ** 2))
 
         def variogram(layer: np.ndarray) -> np.ndarray:
             return ring_means @ (layer[first] - layer[second]) ** 2 / 2
 
-        measured = [*map(variogram, factors), *(_behind_patches(variogram(m), m.mean()) for m in marks)]
-        mixes = np.reshape([_mix(kernels, semivariance) for semivariance in measured], (-1, _SCALES + 1))
+        measured = [*map(variogram, factors), *(_latent_variogram(variogram(m), m.mean()) for m in marks)]
+        mixes = np.reshape([_kernel_variances(kernels, semivariance) for semivariance in measured], (-1, _SCALES + 1))
         owners = [name for name, _ in (*surfaces, *patches)]
         real = np.vstack([scores, marks]).astype(np.float32)
         return cls(real, owners, len(scores), xy, rotation.astype(np.float32), scales, mixes)
@@ -111,7 +111,7 @@ def _layers(X: pd.DataFrame) -> tuple[list[tuple[str, np.ndarray]], list[tuple[s
         shares = column.value_counts(normalize=True).sort_index().sort_values(ascending=False, kind="stable")
         shares = shares[shares > 0]
         if is_categorical(column) or len(shares) <= 2:
-            marks = [column == level for level in shares.index[int(len(shares) == 2) : _MOST_CLASSES]]
+            marks = [column == level for level in shares.index[int(len(shares) == 2) : _MAX_CLASSES]]
         elif shares.iloc[0] >= _MOSTLY_CONSTANT:
             usual = shares.index[0]
             marks = [column < usual, column > usual, column > column[column > usual].median()]
@@ -146,7 +146,7 @@ def _pairs(xy: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.nda
     return first[distance > 0], second[distance > 0], distance[distance > 0]
 
 
-def _behind_patches(semivariance: np.ndarray, share: float) -> np.ndarray:
+def _latent_variogram(semivariance: np.ndarray, share: float) -> np.ndarray:
     """Return the variogram of the Gaussian field whose top `share` makes patches with this variogram.
 
     Where the field's correlation is r, the patches' semivariance is 2 T(t, √((1 − r) / (1 + r))), with T being
@@ -156,7 +156,7 @@ def _behind_patches(semivariance: np.ndarray, share: float) -> np.ndarray:
     return np.interp(semivariance, 2 * owens_t(ndtri(share), np.sqrt(field / (2 - field))), field)
 
 
-def _mix(kernels: np.ndarray, semivariance: np.ndarray) -> np.ndarray:
+def _kernel_variances(kernels: np.ndarray, semivariance: np.ndarray) -> np.ndarray:
     """Return the variance of white noise and of each kernel. Errors are relative, so that short distances count."""
     known = semivariance > 0
     if not known.any():

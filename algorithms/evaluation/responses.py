@@ -17,7 +17,7 @@ _CURVE_POINTS = 40
 _CURVE_ROWS = 60
 _SURFACE_POINTS = 25
 # A curve matters if it rises by this share of its top, and is at its peak within this share of the rise.
-_LEAST_RISE, _AT_PEAK = 0.2, 0.05
+_MIN_RISE, _AT_PEAK = 0.2, 0.05
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Curve:
     def open_end(self) -> str:
         """ "lowest" or "highest" if a curve that matters peaks at that end, so that the limit beyond is unknown."""
         rise, top = np.ptp(self.mean), self.mean.max()
-        if self.predictor.levels or rise <= _LEAST_RISE * top:
+        if self.predictor.levels or rise <= _MIN_RISE * top:
             return ""
         ends = {"lowest": self.mean[0], "highest": self.mean[-1]}
         return next((name for name, value in ends.items() if top - value <= _AT_PEAK * rise), "")
@@ -59,7 +59,7 @@ class Surface:
 
 
 def response_curves(learner: Learner, models: Sequence[Learner], samples: Samples, seed: int) -> list[Curve]:
-    predictors, base = [_without_extremes(p, samples) for p in learner.predictors_], _some_presences(samples, seed)
+    predictors, base = [_without_extremes(p, samples) for p in learner.predictors_], _sample_presences(samples, seed)
     grids = [np.array(p.levels or np.linspace(p.low, p.high, _CURVE_POINTS)) for p in predictors]
     by_model = run_tasks(
         lambda model: _mean_responses(model, base, [{at: x} for at, x in enumerate(grids)]), [learner, *models]
@@ -72,7 +72,7 @@ def response_curves(learner: Learner, models: Sequence[Learner], samples: Sample
 
 
 def response_surfaces(learner: Learner, pairs: Sequence[Sequence[str]], samples: Samples, seed: int) -> list[Surface]:
-    names, base = [predictor.name for predictor in learner.predictors_], _some_presences(samples, seed)
+    names, base = [predictor.name for predictor in learner.predictors_], _sample_presences(samples, seed)
 
     def surface(pair: Sequence[str]) -> Surface:
         places = [names.index(name) for name in pair]
@@ -96,7 +96,7 @@ def _without_extremes(predictor: Predictor, samples: Samples) -> Predictor:
     return replace(predictor, low=float(low), high=float(high)) if squeezed else predictor
 
 
-def _some_presences(samples: Samples, seed: int) -> pd.DataFrame:
+def _sample_presences(samples: Samples, seed: int) -> pd.DataFrame:
     presences = samples.X[samples.y == 1]
     return presences.iloc[np.random.default_rng(seed).permutation(len(presences))[:_CURVE_ROWS]]
 

@@ -15,8 +15,8 @@ from ..runtime.tasks import run_tasks
 from ..samples.folds import splits
 from ..samples.samples import Samples
 from ..selection.base import Selector
-from ..selection.forward import ForwardSelector, sets_by_size
-from ..selection.gains import Gains, Subset
+from ..selection.forward import ForwardSelector, best_subsets_by_size
+from ..selection.gains import FittedSubset, GainScorer
 from .crossvalidation import Evaluation
 from .uncertainty import estimate_auc
 
@@ -97,8 +97,8 @@ def find_stand_ins(kept: Sequence[str], samples: Samples) -> dict[str, list[str]
     if close.empty:
         return {}
     close = close.loc[close.max(axis=1).sort_values(ascending=False, kind="stable").index].idxmax(axis=1)
-    gains, presences = Gains(samples), samples.X[samples.y == 1]
-    best = gains.fit(kept, Subset())
+    gains, presences = GainScorer(samples), samples.X[samples.y == 1]
+    best = gains.fit(kept, FittedSubset())
 
     own = gains.log_densities([best], presences)[0]
 
@@ -124,8 +124,8 @@ def _size_curve(selector: ForwardSelector, samples: Samples, evaluation: Evaluat
 
     def held_out(at: int) -> np.ndarray:
         train, unseen, own = samples.take(folds[at][0]), samples.X.iloc[folds[at][1]], evaluation.fits[at].selector
-        gains = Gains(train)
-        path = sets_by_size(own, train, gains, max(sizes[:-1], default=1))  # type: ignore[arg-type]
+        gains = GainScorer(train)
+        path = best_subsets_by_size(own, train, gains, max(sizes[:-1], default=1))  # type: ignore[arg-type]
         path[total] = gains.fit(train.names, path[max(path)])
         return gains.log_densities([path[max(known for known in path if known <= size)] for size in sizes], unseen)
 

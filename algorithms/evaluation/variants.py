@@ -20,10 +20,10 @@ from ..runtime.tasks import run_tasks
 from ..samples.folds import splits
 from ..samples.samples import Samples
 from ..selection import RANKERS
-from ..selection.ranking import RankSelector, top_count, top_of
+from ..selection.ranking import RankSelector, top_count, top_names
 from ..text import count
-from .nesting import InnerFold, Nesting
-from .standings import Rules, inner_winner
+from .candidates import RankingRules, best_candidate
+from .nesting import InnerFold, NestedFolds
 
 Result = TypeVar("Result")
 
@@ -70,7 +70,7 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Trial:
+class VariantResult:
     """A variant's result. `selected` is from all rows; `subsets`, `scores` and `held_out` go by fold.
 
     `scores` is folds × metrics. A variant that failed has its `error` and nothing else.
@@ -84,17 +84,17 @@ class Trial:
     error: str = ""
 
 
-def run_grid(samples: Samples, grid: Grid) -> list[Trial]:
+def run_grid(samples: Samples, grid: Grid) -> list[VariantResult]:
     folds = splits(np.asarray(samples.fold))
     with stage(0, 0.1, "Ranking the predictors"):
-        orders = _orders(samples, grid, [train for train, _ in folds])
+        orders = _rankings(samples, grid, [train for train, _ in folds])
 
     def subsets(variant: Variant) -> list[tuple[str, ...]] | Exception:
         """The variant's predictors on all rows, and then in each fold."""
         ranked = orders[variant.filter]
         size = top_count(variant.share, len(samples.names))
         return _first_failure(ranked) or [
-            tuple(top_of(order, size, grid.keep)) for order in ranked if isinstance(order, list)
+            tuple(top_names(order, size, grid.keep)) for order in ranked if isinstance(order, list)
         ]
 
     chosen = {variant: subsets(variant) for variant in grid.variants}
@@ -113,7 +113,9 @@ def run_grid(samples: Samples, grid: Grid) -> list[Trial]:
     # Mixing the learners lets compiled code run on one core while Python code runs on another.
     order = sorted(tasks, key=lambda task: (-len(task[1]), sorted(task[1]), task[2]))
     with stage(0.1, 1, "Fitting the variants"):
-        fits = dict(zip(order, list(run_tasks(lambda task: _attempt(lambda: fitter(*task)), order, remote=True))))
+        fits = dict(
+            zip(order, list(run_tasks(lambda task: _result_or_error(lambda: fitter(*task)), order, remote=True)))
+        )
 
     trials = []
     for variant, sets in chosen.items():
@@ -122,21 +124,23 @@ def run_grid(samples: Samples, grid: Grid) -> list[Trial]:
         failure = _first_failure([sets, *results])
         if failure is None and isinstance(sets, list):
             scores, held_out = zip(*(result for result in results if isinstance(result, tuple)))
-            trials.append(Trial(variant, sets[0], in_folds, np.array(scores), held_out))
+            trials.append(VariantResult(variant, sets[0], in_folds, np.array(scores), held_out))
         else:
-            trials.append(Trial(variant, error=str(failure) or type(failure).__name__))
+            trials.append(VariantResult(variant, error=str(failure) or type(failure).__name__))
     return trials
 
 
 def nested_winners(
-    samples: Samples, grid: Grid, variants: Sequence[Variant], rules: Rules, nesting: Nesting
+    samples: Samples, grid: Grid, variants: Sequence[Variant], rules: RankingRules, nesting: NestedFolds
 ) -> list[int]:
     """Return for each outer fold the variant that wins the inner folds."""
     with stage(0, 0.1):
-        orders = _orders(samples, grid, [fold.train for fold in nesting.folds])
+        orders = _rankings(samples, grid, [fold.train for fold in nesting.folds])
     subsets = [
         [
-            frozenset(top_of(order, top_count(variant.share, len(order)), grid.keep) if isinstance(order, list) else ())
+            frozenset(
+                top_names(order, top_count(variant.share, len(order)), grid.keep) if isinstance(order, list) else ()
+            )
             for order in orders[variant.filter][1:]
         ]
         for variant in variants
@@ -146,7 +150,8 @@ def nested_winners(
         with stage(*(0.1 + 0.9 * np.array([at, at + 1]) / len(nesting.folds))):
             scores.append(_inner_scores(samples, grid, fold, list(zip(learners, (row[at] for row in subsets)))))
     return nesting.winners(
-        scores, lambda own, behind: inner_winner(own, [[row[at] for at in behind] for row in subsets], learners, rules)
+        scores,
+        lambda own, behind: best_candidate(own, [[row[at] for at in behind] for row in subsets], learners, rules),
     )
 
 
@@ -157,7 +162,9 @@ def _inner_scores(
     split = fold.split(samples)
 
     def score(model: tuple[str, frozenset[str]]) -> np.ndarray:
-        result = _attempt(lambda: fold.assess(split, split.fit(grid.learner(model[0]), model[1]), grid.threshold))
+        result = _result_or_error(
+            lambda: fold.assess(split, split.fit(grid.learner(model[0]), model[1]), grid.threshold)
+        )
         return np.full((len(fold.tests), len(LABELS)), np.nan) if isinstance(result, Exception) else result
 
     distinct = sorted(set(models), key=lambda model: (-len(model[1]), sorted(model[1]), model[0]))
@@ -165,14 +172,14 @@ def _inner_scores(
     return np.array([found[model] for model in models])
 
 
-def _orders(samples: Samples, grid: Grid, training: Sequence[np.ndarray]) -> dict[str, list[list[str] | Exception]]:
+def _rankings(samples: Samples, grid: Grid, training: Sequence[np.ndarray]) -> dict[str, list[list[str] | Exception]]:
     """For each filter, the predictors from best to worst: on all rows, and then in each fold."""
     parts = [np.arange(len(samples)), *([] if grid.published else training)]
     tasks = [(word, rows) for word in grid.filters for rows in parts]
 
     def rank(task: tuple[str, np.ndarray]) -> list[str] | Exception:
         selector = RankSelector([task[0]], share=100, seed=grid.seed)
-        return _attempt(lambda: list(selector.fit_samples(samples.take(task[1])).ranking_["predictor"]))
+        return _result_or_error(lambda: list(selector.fit_samples(samples.take(task[1])).ranking_["predictor"]))
 
     ranked = iter(list(run_tasks(rank, tasks)))
     copies = 1 + len(training) if grid.published else 1
@@ -180,7 +187,7 @@ def _orders(samples: Samples, grid: Grid, training: Sequence[np.ndarray]) -> dic
     return {"": [samples.names] * (1 + len(training)), **orders}
 
 
-def _attempt(work: Callable[[], Result]) -> Result | Exception:
+def _result_or_error(work: Callable[[], Result]) -> Result | Exception:
     """One variant's failure, whatever it is, must not end the study."""
     try:
         return work()

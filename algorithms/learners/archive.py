@@ -20,10 +20,10 @@ from ..errors import InputError
 Content = TypeVar("Content")
 
 # Parsed, JSON takes many times its size in memory.
-_MOST_JSON_BYTES = 50_000_000
-_MOST_ENTRIES = 50_000
+_MAX_JSON_BYTES = 50_000_000
+_MAX_ENTRIES = 50_000
 # What zipfile, json, numpy and the learners raise on a file that is not what it claims.
-_DAMAGE = (
+_DAMAGE_ERRORS = (
     zipfile.BadZipFile,
     zlib.error,
     ArithmeticError,
@@ -62,21 +62,23 @@ def read_archive(
     try:
         with zipfile.ZipFile(path) as archive:
             _check_sizes(archive)
-            description = json.loads(_entry(archive, "model.json"), parse_float=_finite, parse_constant=_finite)
+            description = json.loads(
+                _read_entry(archive, "model.json"), parse_float=_finite_float, parse_constant=_finite_float
+            )
             if description["format"] != f"redstart-{kind}":
                 raise ValueError(f"its format is “{description['format']}”")
             if description["version"] <= version:
                 entries = [
                     e for e in dict.fromkeys(archive.namelist()) if e.startswith("arrays/") and e.endswith(".npy")
                 ]
-                arrays = {e[len("arrays/") : -len(".npy")]: _array(_entry(archive, e)) for e in entries}
+                arrays = {e[len("arrays/") : -len(".npy")]: _read_array(_read_entry(archive, e)) for e in entries}
                 with np.errstate(all="ignore"):
                     return rebuild(description, arrays)
     except OSError as error:
         raise InputError(
             f"The {kind} {path} cannot be read ({error.strerror}). Check the path and the file."
         ) from error
-    except _DAMAGE as error:
+    except _DAMAGE_ERRORS as error:
         cause = f"it lacks {error}" if isinstance(error, KeyError) and " " not in str(error) else str(error)
         raise InputError(
             f"{name} is not a Redstart {kind} file, or is damaged ({cause[:200]}). "
@@ -91,32 +93,32 @@ def _check_sizes(archive: zipfile.ZipFile) -> None:
         raise ValueError(f"it unpacks to over {defaults.MAX_MODEL_BYTES / 1e9:g} GB")
     if "model.json" not in archive.namelist():
         raise ValueError("it has no model.json")
-    if len(entries) > _MOST_ENTRIES or archive.getinfo("model.json").file_size > _MOST_JSON_BYTES:
+    if len(entries) > _MAX_ENTRIES or archive.getinfo("model.json").file_size > _MAX_JSON_BYTES:
         raise ValueError("it is far larger than any that Redstart saves")
     # Python unpacks the other methods without regard to the size that was declared.
     if any(entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for entry in entries):
         raise ValueError("it is packed by another method")
 
 
-def _entry(archive: zipfile.ZipFile, name: str) -> bytes:
+def _read_entry(archive: zipfile.ZipFile, name: str) -> bytes:
     """Never more than the declared size. A longer entry fails its checksum."""
     with archive.open(name) as file:
         return file.read(archive.getinfo(name).file_size + 1)
 
 
-def _finite(text: str) -> float:
+def _finite_float(text: str) -> float:
     if not math.isfinite(number := float(text)):
         raise ValueError("it holds numbers that are not finite")
     return number
 
 
-def _array(content: bytes) -> np.ndarray:
+def _read_array(content: bytes) -> np.ndarray:
     """The header is checked first, since numpy sets aside whatever memory it asks for."""
     file = io.BytesIO(content)
     if np.lib.format.read_magic(file) != (1, 0):
         raise ValueError("an array is in another format")
     shape, _, dtype = np.lib.format.read_array_header_1_0(file)
-    if dtype.kind not in "biufU" or not dtype.itemsize or (dtype.kind == "U" and len(content) > _MOST_JSON_BYTES):
+    if dtype.kind not in "biufU" or not dtype.itemsize or (dtype.kind == "U" and len(content) > _MAX_JSON_BYTES):
         raise ValueError("an array holds something other than numbers or a short text")
     if (
         math.prod(shape) * dtype.itemsize != len(content) - file.tell()

@@ -35,7 +35,7 @@ class Learner(ClassifierMixin, TableEstimator):
     chunk: ClassVar[int] = 2**15
 
     # Whether a prediction costs far more than finding equal rows, and is flat beyond the training range.
-    costly: ClassVar[bool] = False
+    skips_duplicates: ClassVar[bool] = False
     # What `link` gives, for reports.
     link_name: ClassVar[str] = "suitability"
 
@@ -115,7 +115,7 @@ class Learner(ClassifierMixin, TableEstimator):
         return self.calibrate(self._suitability(values))
 
     def _suitability(self, values: np.ndarray) -> np.ndarray:
-        if self.costly and values.shape[1] > 2000:
+        if self.skips_duplicates and values.shape[1] > 2000:
             # Whole-number climate, classes and cells beyond the training range often repeat.
             clamped = (row if p.levels else row.clip(p.low, p.high) for p, row in zip(self.predictors_, values))
             codes, distinct = pd.factorize(row_keys(clamped))

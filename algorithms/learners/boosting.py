@@ -16,13 +16,13 @@ from .base import Arrays, balanced, subsample_per_class
 from .encoding import fit_level_scores, tree_inputs
 from .forest import TreeLearner
 
-_MOST_PER_CLASS = 2_000
+_MAX_PER_CLASS = 2_000
 _SPLIT_KEYS = {"left": "left_child", "right": "right_child", "feature": "split_feature", "threshold": "threshold"}
 
 
 class _Boosting(TreeLearner):
     link_name = "log odds"
-    costly = True
+    skips_duplicates = True
 
     def link(self, values: np.ndarray) -> np.ndarray:
         return self._trees.total(tree_inputs(self.predictors_, values, self.arrays_))
@@ -43,7 +43,7 @@ class Boosted(_Boosting):
 
     def _fit(self, values: np.ndarray, present: np.ndarray, weight: np.ndarray) -> Arrays:
         arrays = fit_level_scores(self.predictors_, values, present, weight)
-        rows = subsample_per_class(present, _MOST_PER_CLASS, self.seed)
+        rows = subsample_per_class(present, _MAX_PER_CLASS, self.seed)
         model = GradientBoostingClassifier(
             init="zero",
             n_estimators=self.rounds,

@@ -29,7 +29,7 @@ class Ensemble(Learner):
     """
 
     method_name = "ensemble"
-    costly = True
+    skips_duplicates = True
 
     def __init__(
         self,
@@ -45,7 +45,7 @@ class Ensemble(Learner):
         self.trees = trees
         self.seed = seed
 
-    def _recipe(self) -> list[tuple[Learner, float]]:
+    def _make_members(self) -> list[tuple[Learner, float]]:
         return [
             (RobustMaxEnt(self.features, self.regularization, self.add_presences), 0.2),
             (RobustMaxEnt(self.features, 2.5 * self.regularization, self.add_presences), 0.2),
@@ -55,7 +55,7 @@ class Ensemble(Learner):
         ]
 
     def _fit(self, values: np.ndarray, present: np.ndarray, weight: np.ndarray) -> Arrays:
-        members, shares = zip(*self._recipe())
+        members, shares = zip(*self._make_members())
         self._fitted = [member.fit_encoded(self.predictors_, values, present, weight) for member in members]
         listed = json.dumps([[member.method_name, member.get_params()] for member in members])
         arrays = {f"{at}/{key}": value for at, member in enumerate(members) for key, value in member.arrays_.items()}

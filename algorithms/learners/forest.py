@@ -10,7 +10,7 @@ from .base import Arrays, Learner, balanced
 from .encoding import fit_level_scores, tree_inputs
 
 # A tree gains little from more rows of a class than this, and a forest still sees them all.
-_MOST_PER_CLASS = 10_000
+_MAX_PER_CLASS = 10_000
 
 
 class TreeLearner(Learner):
@@ -43,7 +43,7 @@ class Forest(TreeLearner):
     """The down-sampled random forest (Valavi et al. 2021). `extra` makes it extremely randomised trees."""
 
     method_name = "forest"
-    costly = True
+    skips_duplicates = True
 
     def __init__(self, trees: int = defaults.TREES, leaf: int = 3, extra: bool = False, seed: int = 0) -> None:
         self.trees = trees
@@ -55,7 +55,7 @@ class Forest(TreeLearner):
         arrays = fit_level_scores(self.predictors_, values, present, weight)
         inputs = tree_inputs(self.predictors_, values, arrays)
         rng = np.random.default_rng(self.seed)
-        size = min(present.sum(), (~present).sum(), _MOST_PER_CLASS)
+        size = min(present.sum(), (~present).sum(), _MAX_PER_CLASS)
         draws = [
             rng.choice(rows, (self.trees, size), p=weight[rows] / weight[rows].sum())
             for rows in (np.flatnonzero(~present), np.flatnonzero(present))

@@ -106,7 +106,7 @@ class MaxEnt(Learner):
         return np.bincount(np.append(features.predictor, partner), np.tile(credit / 2, 2), len(values))
 
     def _terms(
-        self, values: Sequence[np.ndarray] | np.ndarray, tables: dict[int, _Table], products: list[_Product]
+        self, values: Sequence[np.ndarray] | np.ndarray, tables: dict[int, _LookupTable], products: list[_Product]
     ) -> np.ndarray:
         total, scaled = np.zeros(max((row.shape for row in values), key=len)), {}
         for index in sorted({*tables, *(at for product in products for at in product[:2])}):
@@ -141,7 +141,7 @@ class MaxEnt(Learner):
             raise InputError("MaxEnt's regularisation multiplier must be above 0. The usual value is 1.")
         background = ~present
         if self.add_presences:
-            background |= ~occurs_in(values, background)
+            background |= ~has_equal_row(values, background)
         relative = weight / np.where(present, weight[present].mean(), weight[~present].mean())
         prior = relative * (background + _PRESENCE_AS_BACKGROUND * present)
         return (
@@ -173,9 +173,9 @@ class MaxEnt(Learner):
         self.__dict__.pop("_collapsed", None)
 
     @cached_property
-    def _collapsed(self) -> tuple[dict[int, _Table], list[_Product]]:
+    def _collapsed(self) -> tuple[dict[int, _LookupTable], list[_Product]]:
         """Made on first use, since selection fits many models that never predict."""
-        tables: dict[int, _Table] = {}
+        tables: dict[int, _LookupTable] = {}
         products = []
         keys = ("kind", "predictor", "detail", "low", "high", "coefficient")
         for kind, index, detail, low, high, coefficient in zip(*(self.arrays_[key].tolist() for key in keys)):
@@ -183,7 +183,7 @@ class MaxEnt(Learner):
                 products.append((index, detail if kind == mf.PRODUCT else index, low, high, coefficient))
             else:
                 if index not in tables:
-                    tables[index] = _Table(self.predictors_[index])
+                    tables[index] = _LookupTable(self.predictors_[index])
                 tables[index].include(kind, detail, coefficient)
         return tables, products
 
@@ -204,7 +204,7 @@ class MaxEnt(Learner):
         }
 
 
-class _Table:
+class _LookupTable:
     """All of one predictor's linear, hinge, threshold or level terms, collapsed into look-ups."""
 
     _KNOTS = np.linspace(0, 1, mf.HINGE_BINS + 1)
@@ -258,7 +258,7 @@ def feature_classes(features: str, presences: int) -> str:
     return letters
 
 
-def occurs_in(values: np.ndarray, among: np.ndarray) -> np.ndarray:
+def has_equal_row(values: np.ndarray, among: np.ndarray) -> np.ndarray:
     """Whether each row has an equal among the marked rows."""
     key = row_keys(values)
     found = among.copy()

@@ -37,7 +37,7 @@ def magnitude(predictor: Predictor) -> float:
     return max(abs(predictor.low), abs(predictor.high)) or 1.0
 
 
-class Rows:
+class FeatureRows:
     """Some rows of data, prepared for sums over all features at once."""
 
     def __init__(self, predictors: Sequence[Predictor], values: np.ndarray, classes: str) -> None:
@@ -70,7 +70,7 @@ class Rows:
         if "h" in self.classes:
             parts.extend(part.ravel() for part in self._hinge_means(weight, power))
         if "t" in self.classes:
-            parts.extend(_tail(np.bincount(b, weight, THRESHOLD_BINS + 1))[2:-1] for b in self.threshold_bin)
+            parts.extend(_reverse_cumsum(np.bincount(b, weight, THRESHOLD_BINS + 1))[2:-1] for b in self.threshold_bin)
         parts.extend(np.bincount(self.codes[i], weight, size) for i, size in self.levels.items())
         return np.concatenate(parts)
 
@@ -83,7 +83,7 @@ class Rows:
             for order in range(1, power + 1):
                 term = term * unit
                 sums[order, index] = np.bincount(bins, term, HINGE_BINS)
-        above, below = _tail(sums), np.cumsum(sums, axis=2)
+        above, below = _reverse_cumsum(sums), np.cumsum(sums, axis=2)
         knots = np.arange(HINGE_BINS + 1) / HINGE_BINS
         start, end = knots[:-1], knots[1:]
         rising = above[1] - start * above[0]
@@ -92,7 +92,7 @@ class Rows:
         return rising / (1 - start) ** power, below[power] / end**power + above[0] - sums[0]
 
 
-def _tail(sums: np.ndarray) -> np.ndarray:
+def _reverse_cumsum(sums: np.ndarray) -> np.ndarray:
     return np.cumsum(sums[..., ::-1], axis=-1)[..., ::-1]
 
 
@@ -102,7 +102,7 @@ def _pairs(size: int) -> tuple[np.ndarray, ...]:
 
 
 @lru_cache(maxsize=64)
-def _listing(indices: tuple[int, ...], levels: tuple[tuple[int, int], ...], classes: str) -> np.ndarray:
+def _feature_table(indices: tuple[int, ...], levels: tuple[tuple[int, int], ...], classes: str) -> np.ndarray:
     """Kind, predictor and detail of each feature, in the order of `Rows.means`. Selection asks for the same often."""
     continuous, knots, (first, second) = np.array(indices, int), np.arange(HINGE_BINS), _pairs(len(indices))
     groups: list[tuple[Any, ...]] = [
@@ -124,13 +124,13 @@ class Features:
     def __init__(
         self, predictors: Sequence[Predictor], values: np.ndarray, present: np.ndarray, weight: np.ndarray, classes: str
     ) -> None:
-        self.rows = Rows(predictors, values, classes)
+        self.rows = FeatureRows(predictors, values, classes)
         self._place = {predictor: place for place, predictor in enumerate(self.rows.continuous)}
-        self.kind, self.predictor, self.detail = _listing(
+        self.kind, self.predictor, self.detail = _feature_table(
             tuple(self.rows.continuous), tuple(self.rows.levels.items()), classes
         )
         self.low, self.high = self._ranges()
-        presences = Rows(predictors, values[:, present], classes)
+        presences = FeatureRows(predictors, values[:, present], classes)
         share = weight[present] / weight[present].sum()
         self.target = presences.means(share)
         n = len(share)

@@ -41,11 +41,11 @@ def save_model(model: Model, path: str | Path) -> None:
     description = {
         "learner": model.learner.method_name,
         "learner_settings": model.learner.get_params(),
-        "predictors": _described(model.learner),
+        "predictors": _describe_predictors(model.learner),
         "thresholds": model.thresholds,
         "scores": model.scores,
         "settings": model.settings,
-        "fold_models": list(map(_described, model.fold_models)),
+        "fold_models": list(map(_describe_predictors, model.fold_models)),
         "fold_thresholds": model.fold_thresholds,
         "matched_thresholds": model.matched_thresholds,
     }
@@ -59,45 +59,45 @@ def load_model(path: str | Path) -> Model:
     return read_archive(path, "model", VERSION, _rebuild)
 
 
-def _described(learner: Learner) -> list[dict[str, Any]]:
+def _describe_predictors(learner: Learner) -> list[dict[str, Any]]:
     return [predictor.description() for predictor in learner.predictors_]
 
 
-def _restored(learner: Learner, predictors: list[dict[str, Any]], arrays: dict[str, np.ndarray]) -> Learner:
-    _check_learner(learner.restore(list(map(Predictor.described, predictors)), arrays))
+def _restore(learner: Learner, predictors: list[dict[str, Any]], arrays: dict[str, np.ndarray]) -> Learner:
+    _check_learner(learner.restore(list(map(Predictor.from_description, predictors)), arrays))
     return learner
 
 
 def _rebuild(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
     own = {key: array for key, array in arrays.items() if not key.startswith(("training/", "folds/"))}
     blank = learner_class(description["learner"])(**description["learner_settings"])
-    learner = _restored(blank, description["predictors"], own)
+    learner = _restore(blank, description["predictors"], own)
     core, has_rows = learner.core, description["version"] == 1
-    training = (TrainingRows if has_rows else Training).restored(
+    training = (TrainingRows if has_rows else Training).from_arrays(
         arrays_with_prefix("training", arrays), core.predictors_
     )
     fold_models = [
-        _restored(clone(core), predictors, arrays_with_prefix(str(number), arrays_with_prefix("folds", arrays)))
+        _restore(clone(core), predictors, arrays_with_prefix(str(number), arrays_with_prefix("folds", arrays)))
         for number, predictors in enumerate([] if has_rows else description["fold_models"])
     ]
     kinds = [[(p.name, bool(p.levels)) for p in model.predictors_] for model in (core, *fold_models)]
     if kinds.count(kinds[0]) < len(kinds):
         raise ValueError("the models of its folds have other predictors")
     thresholds = {str(rule): float(value) for rule, value in description["thresholds"].items()}
-    own_thresholds, matched = ([] if has_rows else list(map(_rules, description[key])) for key in _BY_FOLD)
+    own_thresholds, matched = ([] if has_rows else list(map(_read_thresholds, description[key])) for key in _BY_FOLD)
     if not len(own_thresholds) == len(matched) == len(fold_models):
         raise ValueError("its folds lack thresholds")
     settings = dict(description["settings"])
     if "mean_at_presences" in settings:
         settings["mean_at_presences"] = float(settings["mean_at_presences"])
-    thresholds, scores = thresholds if has_rows else _rules(thresholds), dict(description["scores"])
+    thresholds, scores = thresholds if has_rows else _read_thresholds(thresholds), dict(description["scores"])
     model = Model(learner, training, thresholds, scores, settings, fold_models, own_thresholds, matched)
     # What cannot be read is damage, and is found here.
     _ = model.verdict, model.study_box
     return model
 
 
-def _rules(thresholds: dict[str, Any]) -> dict[str, float]:
+def _read_thresholds(thresholds: dict[str, Any]) -> dict[str, float]:
     if set(thresholds) != set(defaults.THRESHOLD_RULES):
         raise ValueError("it lacks thresholds")
     return {rule: float(value) for rule, value in thresholds.items()}
@@ -111,7 +111,7 @@ def _check_learner(learner: Learner) -> None:
     for predictor in predictors:
         _check_predictor(predictor)
     for (name, value), usual in zip(learner.get_params().items(), type(learner)().get_params().values()):
-        if not _possible(name, value, usual):
+        if not _is_valid_setting(name, value, usual):
             raise ValueError(f"its setting “{name}” is impossible")
     for part in getattr(learner, "members_", [] if learner.core is learner else [learner.core]):
         _check_learner(part)
@@ -130,7 +130,7 @@ def _check_predictor(predictor: Predictor) -> None:
         raise ValueError(f"the range or the levels of “{predictor.name}” are impossible")
 
 
-def _possible(name: str, value: Any, usual: Any) -> bool:
+def _is_valid_setting(name: str, value: Any, usual: Any) -> bool:
     if isinstance(usual, (bool, str)):
         return type(value) is type(usual)
     if isinstance(usual, (int, float)):

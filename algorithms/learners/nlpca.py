@@ -14,8 +14,8 @@ from ..runtime.monitor import advance
 WEIGHT_DECAY = 0.001
 # Small inputs start the tanh units in their linear range, and set the scale that the decay is meant for.
 _SCALE = 0.1
-_MOST_ROWS = 1_500
-_MOST_STEPS = 3_000
+_MAX_ROWS = 1_500
+_MAX_STEPS = 3_000
 _LAYERS = ("encoder", "bottleneck", "decoder", "output")
 
 Weights = dict[str, np.ndarray]
@@ -35,7 +35,7 @@ def reconstruct(weights: Weights, components: np.ndarray) -> np.ndarray:
 def train(standard: np.ndarray, rotation: np.ndarray, seed: int) -> Weights:
     """Start near linear PCA, given by its `rotation`, so that the result is at least about as good."""
     rng = np.random.default_rng(seed)
-    data = _SCALE * standard[:, rng.permutation(standard.shape[1])[:_MOST_ROWS]]
+    data = _SCALE * standard[:, rng.permutation(standard.shape[1])[:_MAX_ROWS]]
     count, size = rotation.shape
     hidden = 4 + 2 * count
     shapes = [(hidden, size + 1), (count, hidden + 1), (hidden, count + 1), (size, hidden + 1)]
@@ -43,7 +43,7 @@ def train(standard: np.ndarray, rotation: np.ndarray, seed: int) -> Weights:
     start[0][:count, :-1], start[3][:, :count] = rotation, rotation.T
     start[1][:, :count] = start[2][:count, :-1] = np.eye(count)
     start[2][count:] *= 10
-    ends, steps = np.cumsum([part.size for part in start])[:-1], min(5 * data.shape[1], _MOST_STEPS)
+    ends, steps = np.cumsum([part.size for part in start])[:-1], min(5 * data.shape[1], _MAX_STEPS)
     done = iter(range(1, 2 * steps + 2))
 
     def unpack(flat: np.ndarray) -> list[np.ndarray]:
@@ -90,7 +90,7 @@ def hierarchical_error(layers: list[np.ndarray], data: np.ndarray) -> tuple[floa
     to_output = np.column_stack([weights @ products - centred @ total.T, to_bias])
     at_components = np.einsum("khn,hk->kn", reaching, decoder[:, :-1])
     at_hidden = bottleneck[:, :-1].T @ at_components * (1 - hidden**2)
-    return error, [_slope(at_hidden, data), _slope(at_components, hidden), to_decoder, to_output]
+    return error, [_gradient(at_hidden, data), _gradient(at_components, hidden), to_decoder, to_output]
 
 
 def _layer(weights: np.ndarray, inputs: np.ndarray) -> np.ndarray:
@@ -98,5 +98,5 @@ def _layer(weights: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     return weights[:, :-1] @ inputs + weights[:, -1:]
 
 
-def _slope(errors: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+def _gradient(errors: np.ndarray, inputs: np.ndarray) -> np.ndarray:
     return np.column_stack([errors @ inputs.T, errors.sum(axis=1)])

@@ -17,7 +17,7 @@ from .forest import TreeLearner
 from .svm import fit_machine, kernel_sum
 
 # A fit on more rows takes minutes and cannot be interrupted.
-_MOST_FOR_SVM = 25_000
+_MAX_FOR_SVM = 25_000
 
 
 def plain_learner(word: str, seed: int) -> Learner:
@@ -67,8 +67,8 @@ class PlainSvm(Learner):
         inputs = scaled_inputs(self.predictors_, values, arrays, clamp=False)
         gamma = 1 / (inputs.shape[1] * (inputs.var() or 1))
         merged, group = _distinct(np.column_stack([inputs, present]))
-        if len(merged) > _MOST_FOR_SVM:
-            raise InputError(f"The plain SVM takes at most {_MOST_FOR_SVM:,} distinct rows, not {len(merged):,}.")
+        if len(merged) > _MAX_FOR_SVM:
+            raise InputError(f"The plain SVM takes at most {_MAX_FOR_SVM:,} distinct rows, not {len(merged):,}.")
         inputs, labels, weight = np.ascontiguousarray(merged[:, :-1]), merged[:, -1], np.bincount(group, weight)
         machine = fit_machine(inputs, labels, weight, gamma)
         fitted = {"support": inputs[machine.support_], "dual": machine.dual_coef_[0], "intercept": machine.intercept_}

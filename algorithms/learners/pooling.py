@@ -11,9 +11,9 @@ from .base import row_keys
 from .predictors import Predictor
 
 # No mean is taken over fewer rows than this.
-LEAST_ROWS = 5
+MIN_GROUP_ROWS = 5
 _QUANTILES = 1_000
-_MOST_SPLITS = 12
+_MAX_SPLITS = 12
 
 
 def pooled_values(values: np.ndarray) -> np.ndarray:
@@ -22,7 +22,7 @@ def pooled_values(values: np.ndarray) -> np.ndarray:
     The means are rounded down to a hundredth or less of the interquartile range, since the exact value of a
     much-recorded cell could be looked up in a raster.
     """
-    ordered, runs = np.sort(values), int(np.clip(len(values) // LEAST_ROWS, 1, _QUANTILES))
+    ordered, runs = np.sort(values), int(np.clip(len(values) // MIN_GROUP_ROWS, 1, _QUANTILES))
     edges = np.linspace(0, len(values), runs + 1).astype(int)
     means = (np.add.reduceat(ordered, edges[:-1]) / np.diff(edges)).clip(ordered[edges[:-1]], ordered[edges[1:] - 1])
     if spread := np.ptp(np.quantile(ordered, [0.25, 0.75])) or np.ptp(np.quantile(np.unique(ordered), [0.25, 0.75])):
@@ -43,19 +43,19 @@ def pooled_rows(
     measured = np.array([not predictor.levels for predictor in predictors])
     if measured.any():
         distinct = np.unique(row_keys(values), return_index=True)[1]
-        if len(distinct) >= 2 * LEAST_ROWS:
+        if len(distinct) >= 2 * MIN_GROUP_ROWS:
             values, parts = values[:, distinct], parts[distinct]
     group = _without_small_groups(
         row_keys([parts.astype(float), *values[~measured]]), row_keys([parts.astype(float)]), np.zeros(len(parts))
     )
     if measured.any():
-        group = _halved(group, values[measured] * scales[measured, None])
+        group = _split_groups(group, values[measured] * scales[measured, None])
     sizes = np.bincount(group)
     centres = [
-        _commonest(group, row) if predictor.levels else np.bincount(group, row) / sizes
+        _mode_by_group(group, row) if predictor.levels else np.bincount(group, row) / sizes
         for predictor, row in zip(predictors, values)
     ]
-    return np.array(centres), _commonest(group, parts)
+    return np.array(centres), _mode_by_group(group, parts)
 
 
 def _without_small_groups(*keys: np.ndarray) -> np.ndarray:
@@ -64,26 +64,26 @@ def _without_small_groups(*keys: np.ndarray) -> np.ndarray:
     for key in keys:
         left = np.flatnonzero(group < 0)
         _, inverse, sizes = np.unique(key[left], return_inverse=True, return_counts=True)
-        enough = sizes[inverse] >= LEAST_ROWS
+        enough = sizes[inverse] >= MIN_GROUP_ROWS
         group[left[enough]] = group.max() + 1 + inverse[enough]
     return np.unique(np.where(group < 0, max(group.max(), 0), group), return_inverse=True)[1]
 
 
-def _halved(group: np.ndarray, points: np.ndarray) -> np.ndarray:
+def _split_groups(group: np.ndarray, points: np.ndarray) -> np.ndarray:
     points, rows = points - points.mean(axis=1, keepdims=True), np.arange(len(group))
-    for _ in range(_MOST_SPLITS):
+    for _ in range(_MAX_SPLITS):
         sizes = np.bincount(group)
-        if sizes.max() < 2 * LEAST_ROWS:
+        if sizes.max() < 2 * MIN_GROUP_ROWS:
             break
         spreads = [np.bincount(group, row**2) - np.bincount(group, row) ** 2 / sizes for row in points]
         order, rank = np.lexsort((points[np.argmax(spreads, axis=0)[group], rows], group)), np.empty_like(rows)
         rank[order] = rows - (np.cumsum(sizes) - sizes)[group[order]]
-        upper = (rank >= sizes[group] // 2) & (sizes[group] >= 2 * LEAST_ROWS)
+        upper = (rank >= sizes[group] // 2) & (sizes[group] >= 2 * MIN_GROUP_ROWS)
         group = np.unique(2 * group + upper, return_inverse=True)[1]
     return group
 
 
-def _commonest(group: np.ndarray, labels: np.ndarray) -> np.ndarray:
+def _mode_by_group(group: np.ndarray, labels: np.ndarray) -> np.ndarray:
     counts = pd.DataFrame({"group": group, "label": labels}).groupby(["group", "label"]).size()
     pairs = counts.sort_values(ascending=False, kind="stable").index.to_frame(index=False)
     return pairs.drop_duplicates("group").sort_values("group")["label"].to_numpy()

@@ -25,7 +25,7 @@ class Predictor:
     levels: tuple[float | str, ...] = ()
 
     @classmethod
-    def of(cls, column: pd.Series) -> Predictor:
+    def from_column(cls, column: pd.Series) -> Predictor:
         if is_categorical(column):
             seen = column.cat.categories[np.unique(column.cat.codes)]
             return cls(str(column.name), levels=tuple(v if isinstance(v, str) else float(v) for v in seen))
@@ -33,7 +33,7 @@ class Predictor:
         return cls(str(column.name), float(values.min()), float(values.max()))
 
     @classmethod
-    def described(cls, entry: Mapping[str, Any]) -> Predictor:
+    def from_description(cls, entry: Mapping[str, Any]) -> Predictor:
         if entry["type"] == "categorical":
             return cls(str(entry["name"]), levels=tuple(entry["levels"]))
         return cls(str(entry["name"]), float(entry["range"][0]), float(entry["range"][1]))
@@ -96,5 +96,5 @@ def encode_cells(values: np.ndarray, predictors: Sequence[Predictor]) -> np.ndar
 
 def encoded(frame: pd.DataFrame) -> tuple[list[Predictor], np.ndarray]:
     """A training table's predictors, and its values encoded to match."""
-    predictors = [Predictor.of(frame[name]) for name in frame.columns]
+    predictors = [Predictor.from_column(frame[name]) for name in frame.columns]
     return predictors, encode(frame, predictors)

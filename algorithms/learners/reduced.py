@@ -71,7 +71,7 @@ class Reduced(Learner):
         )
         self.inner_: Learner = self.__dict__.pop("_fitted", None) or learner_class(self.learner)(
             **(self.settings or {})
-        ).restore([Predictor.described(entry) for entry in layout["inner"]], arrays_with_prefix("inner", arrays))
+        ).restore([Predictor.from_description(entry) for entry in layout["inner"]], arrays_with_prefix("inner", arrays))
         self._sources = [[*self.transform_.names, *names].index(p.name) for p in self.inner_.predictors_]
 
     def _predict(self, values: np.ndarray) -> np.ndarray:

@@ -19,9 +19,9 @@ from .predictors import Predictor
 from .trees import without_validation
 
 # Fitting is quadratic in rows and cannot be interrupted, and every support vector slows the map.
-_MOST_PER_CLASS = 2_000
+_MAX_PER_CLASS = 2_000
 # Up to here, the whole kernel fits in memory, and matrix products give it faster than libsvm does.
-_MOST_FOR_WHOLE_KERNEL = 8_500
+_MAX_FOR_WHOLE_KERNEL = 8_500
 _RANDOM_CENTRES = 300
 
 
@@ -29,7 +29,7 @@ class Svm(Learner):
     """Scaled inputs and equally weighted classes. Platt's sigmoid puts the margin on a 0 to 1 scale."""
 
     method_name = "svm"
-    costly = True
+    skips_duplicates = True
     chunk = 2**12
 
     def __init__(self, cost: float = 1.0, seed: int = 0) -> None:
@@ -38,7 +38,7 @@ class Svm(Learner):
 
     def _fit(self, values: np.ndarray, present: np.ndarray, weight: np.ndarray) -> Arrays:
         arrays = fit_scaling(values)
-        rows = subsample_per_class(present, _MOST_PER_CLASS, self.seed)
+        rows = subsample_per_class(present, _MAX_PER_CLASS, self.seed)
         inputs, present = scaled_inputs(self.predictors_, values[:, rows], arrays), present[rows]
         weight = balanced(present, weight[rows])
         gamma = 1 / len(self.predictors_)
@@ -60,7 +60,7 @@ class Svm(Learner):
         """
         arrays, rng = self.arrays_, np.random.default_rng(self.seed)
         support, gamma = arrays["support"], arrays["gamma"]
-        values = values[:, rng.permutation(values.shape[1])[: 2 * _MOST_PER_CLASS]]
+        values = values[:, rng.permutation(values.shape[1])[: 2 * _MAX_PER_CLASS]]
         known = np.vstack([support, scaled_inputs(self.predictors_, values, arrays)])
         columns = [Predictor(str(number)) for number in range(support.shape[1])]
         means = pooled_rows(columns, known.T, np.ones(len(columns)), np.zeros(len(known)))[0].T
@@ -83,7 +83,7 @@ def kernel_sum(inputs: np.ndarray, support: np.ndarray, dual: np.ndarray, gamma:
 
 
 def fit_machine(inputs: np.ndarray, labels: np.ndarray, weight: np.ndarray, gamma: float, cost: float = 1) -> SVC:
-    if len(inputs) > _MOST_FOR_WHOLE_KERNEL:
+    if len(inputs) > _MAX_FOR_WHOLE_KERNEL:
         return SVC(C=cost, gamma=gamma).fit(inputs, labels, weight)
     kernel = np.empty((len(inputs), len(inputs)))
     deque(_kernel_slabs(inputs, inputs, gamma, kernel), maxlen=0)

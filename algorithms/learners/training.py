@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.stats import rankdata
 
 from .base import Arrays
-from .pooling import LEAST_ROWS
+from .pooling import MIN_GROUP_ROWS
 from .predictors import Predictor
 
 _SQUARES_ACROSS = 16
@@ -34,7 +34,7 @@ class Training:
     place_values: np.ndarray
 
     @classmethod
-    def restored(cls, arrays: Arrays, predictors: Sequence[Predictor]) -> Training:
+    def from_arrays(cls, arrays: Arrays, predictors: Sequence[Predictor]) -> Training:
         """Return the summaries in a file's arrays, or raise ValueError if they are impossible."""
         training, count = cls(**arrays), len(predictors)
         if any(array.dtype.kind != "f" for array in arrays.values()):
@@ -75,15 +75,15 @@ def coarse_places(degrees: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, 
     """
     distinct = np.unique(degrees, axis=0, return_index=True)[1]
     degrees, values = degrees[distinct], values[:, distinct]
-    if len(degrees) < LEAST_ROWS:
+    if len(degrees) < MIN_GROUP_ROWS:
         return np.empty((0, 2)), values[:, :0]
-    across = min(_SQUARES_ACROSS, np.sqrt(len(degrees) / (2 * LEAST_ROWS)))
+    across = min(_SQUARES_ACROSS, np.sqrt(len(degrees) / (2 * MIN_GROUP_ROWS)))
     size = 2 ** np.round(np.log2(np.ptp(degrees, axis=0).max() / across))
     squares, square, counts = np.unique(np.floor(degrees / size), axis=0, return_inverse=True, return_counts=True)
     table, square = pd.DataFrame(values.T), square.ravel()
     rank = table.groupby(square).rank(method="first").sub(0.5).div(counts[square], axis=0)
     usual = table.where((rank >= 0.25) & (rank <= 0.75)).groupby(square).mean().to_numpy()
-    return (squares[counts >= LEAST_ROWS] + 0.5) * size, usual[counts >= LEAST_ROWS].T
+    return (squares[counts >= MIN_GROUP_ROWS] + 0.5) * size, usual[counts >= MIN_GROUP_ROWS].T
 
 
 def is_within(predictor: Predictor, row: np.ndarray) -> bool:

@@ -31,7 +31,7 @@ class TrainingRows:
     degrees: np.ndarray
 
     @classmethod
-    def restored(cls, arrays: Arrays, predictors: Sequence[Predictor]) -> TrainingRows:
+    def from_arrays(cls, arrays: Arrays, predictors: Sequence[Predictor]) -> TrainingRows:
         """Return the rows in a file's arrays, or raise ValueError if they are impossible."""
         training = cls(predictors, **arrays)
         rows = len(training.present)

@@ -34,7 +34,7 @@ def parse_transform(text: str | bytes, source: str) -> Transform:
             raise ValueError("it has another format")
         if description["version"] > VERSION:
             raise InputError(f"The transform in {source} was saved by a newer Redstart. Upgrade the plugin.")
-        inputs = [Predictor.described(entry) for entry in description["predictors"]]
+        inputs = [Predictor.from_description(entry) for entry in description["predictors"]]
         arrays = {key: np.array(cells, float) for key, cells in description["arrays"].items()}
         transform = Transform(description["method"], inputs, arrays)
         trial = transform.apply(np.array([[predictor.low] for predictor in inputs]))

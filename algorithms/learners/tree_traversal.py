@@ -21,7 +21,7 @@ _PATHS_AT_ONCE = 2**15
 # Setting aside the paths that have ended costs about as much as a step.
 _STEPS_BETWEEN_CHECKS = 4
 # Runs of this many rows are traversed as one. That pays for many rows and trees, while few runs span two leaves.
-_RUN, _LEAST_ROWS_FOR_RUNS, _LEAST_TREES_FOR_RUNS, _MOST_PARTED = 8, 4096, 20, 0.45
+_RUN, _MIN_ROWS_FOR_RUNS, _MIN_TREES_FOR_RUNS, _MAX_PARTED = 8, 4096, 20, 0.45
 
 
 def traversal(arrays: Arrays, features: int) -> NumpyTraversal | SklearnTraversal:
@@ -94,7 +94,7 @@ class SklearnTraversal:
     def leaves(self, inputs: np.ndarray) -> Iterator[np.ndarray]:
         """Yield, for each tree, the node at which each row of the float32 `inputs` ends."""
         trees = iter(self._trees)
-        if len(inputs) >= _LEAST_ROWS_FOR_RUNS and len(self._trees) >= _LEAST_TREES_FOR_RUNS:
+        if len(inputs) >= _MIN_ROWS_FOR_RUNS and len(self._trees) >= _MIN_TREES_FOR_RUNS:
             yield from _leaves_by_runs(trees, inputs)
         for tree in trees:
             yield tree.apply(inputs)
@@ -118,7 +118,7 @@ def _leaves_by_runs(trees: Iterator[Any], inputs: np.ndarray) -> Iterator[np.nda
         leaves[parted] = tree.apply(runs.take(parted, axis=0).reshape(-1, inputs.shape[1])).reshape(-1, _RUN)
         yield leaves.ravel()[: len(inputs)]
         shares.append(len(parted) / len(runs))
-        if sum(shares) > _MOST_PARTED * len(shares):
+        if sum(shares) > _MAX_PARTED * len(shares):
             return
 
 

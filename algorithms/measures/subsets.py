@@ -97,13 +97,13 @@ def aicc(fitted: Learner, samples: Samples, landscape: Landscape | None) -> floa
 class SubsetModels:
     """Scores come from the `test` rows if there are any, and otherwise from the samples' folds.
 
-    New fits start from the model of the last subset given to `settle`.
+    New fits start from the model of the last subset given to `fit_baseline`.
     """
 
     def __init__(self, samples: Samples, learner: Learner, test: Samples | None = None, seed: int = 0) -> None:
         self.samples, self.learner, self.whole = samples, as_learner(learner, seed), Split(samples, test)
         self._has_test, self._seed = test is not None, seed
-        self._anchor: Learner | None = None
+        self._baseline: Learner | None = None
         self._fits: dict[frozenset[str], Learner] = {}
 
     @cached_property
@@ -112,14 +112,14 @@ class SubsetModels:
 
     def fit(self, names: Collection[str]) -> Learner:
         if frozenset(names) not in self._fits:
-            self._fits[frozenset(names)] = self.whole.fit(self.learner, names, self._anchor)
+            self._fits[frozenset(names)] = self.whole.fit(self.learner, names, self._baseline)
         return self._fits[frozenset(names)]
 
-    def settle(self, names: Collection[str]) -> Learner:
+    def fit_baseline(self, names: Collection[str]) -> Learner:
         """Fit the subset, and forget the others."""
-        self._anchor = self.fit(names)
-        self._fits = {frozenset(names): self._anchor}
-        return self._anchor
+        self._baseline = self.fit(names)
+        self._fits = {frozenset(names): self._baseline}
+        return self._baseline
 
     def training_score(self, names: Collection[str], metric: str) -> float:
         return self.whole.training_score(self.fit(names), metric)

@@ -104,7 +104,7 @@ class Eliminator(Selector):
         }
         return sorted({self.stop, *usual.get(self.method, ())}, reverse=self.method in _ON_CORRELATION)
 
-    def begin(self, samples: Samples, test: Samples | None = None) -> Elimination:
+    def initial_state(self, samples: Samples, test: Samples | None = None) -> Elimination:
         """The state with only the uninformative predictors gone. `reasons_` lists those."""
         self._start(samples)
         learner = MaxEnt() if self.learner is None else as_learner(self.learner, self.seed)
@@ -150,7 +150,7 @@ class Eliminator(Selector):
         within = removal.level in self.levels[: self.levels.index(self.stop) + 1]
         return within or 0 < self.max_predictors < size_before
 
-    def conclude(self, names: Sequence[str], made: Sequence[Removal]) -> list[str]:
+    def apply_removals(self, names: Sequence[str], made: Sequence[Removal]) -> list[str]:
         self.reasons_.update({removal.name: removal.reason for removal in made})
         self.selected_ = [name for name in names if name not in self.reasons_]
         self.reasons_.update(dict.fromkeys(self.selected_, "No step removed it."))
@@ -158,9 +158,9 @@ class Eliminator(Selector):
         return self.selected_
 
     def _select(self, samples: Samples) -> list[str]:
-        state, made = self.begin(samples), []
+        state, made = self.initial_state(samples), []
         for removal in self.removals(state, self.max_predictors):
             if not self.is_chosen(removal, len(state.left) + 1):
                 break
             made.append(removal)
-        return self.conclude(samples.names, made)
+        return self.apply_removals(samples.names, made)

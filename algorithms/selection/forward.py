@@ -12,16 +12,16 @@ from ..measures.correlation import quick_correlations
 from ..runtime.monitor import advance, quietly, trace
 from ..samples.samples import Samples
 from .base import Selector
-from .gains import Gains, Subset
+from .gains import FittedSubset, GainScorer
 
 # A predictor must add this share of the gain, and this many times log(candidates) over all presences together.
 # Stricter prices drop real but weak predictors, and laxer ones let in those that only patch the model's shape.
 _SHARE_OF_GAIN = 0.025
-_PRICE = 0.3
+_PENALTY = 0.3
 _PRESENCES_FOR_EACH = 5
 # From this many predictors on, the search ends unless this share of the gain holds on held-out folds.
-_CHECKED_FROM, _LEAST_HELD_OUT = 4, 0.25
-_SWAP_FROM, _MOST_SWAPS = 0.5, 3
+_CHECKED_FROM, _MIN_HELD_OUT = 4, 0.25
+_SWAP_FROM, _MAX_SWAPS = 0.5, 3
 _SIMILAR = 0.7
 
 
@@ -46,16 +46,16 @@ class ForwardSelector(Selector):
         self.uninformative = uninformative
 
     def _select(self, samples: Samples) -> list[str]:
-        candidates, gains = self._varying(samples), Gains(samples)
+        candidates, gains = self._varying(samples), GainScorer(samples)
         matrix = quick_correlations(samples)
         affordable = math.ceil(samples.presences / _PRESENCES_FOR_EACH) if self.stopping else len(candidates)
         limit = min(self.max_predictors or len(candidates), len(candidates), affordable)
-        least = _PRICE * math.log(len(candidates)) / samples.presences
+        least = _PENALTY * math.log(len(candidates)) / samples.presences
 
-        def price(subset: Subset) -> float:
+        def min_rise(subset: FittedSubset) -> float:
             return max(least, _SHARE_OF_GAIN * subset.gain) if self.stopping else -math.inf
 
-        current = gains.fit(self.keep, Subset()) if self.keep else Subset()
+        current = gains.fit(self.keep, FittedSubset()) if self.keep else FittedSubset()
         # The best set of each size that the search has met.
         self.path_ = {len(current.names): current} if self.keep else {}
         why: dict[str, str] = {}
@@ -65,24 +65,24 @@ class ForwardSelector(Selector):
             with quietly():
                 # Noise goes on raising the training gain for as long as there are predictors to add.
                 checked = self.stopping and len(current.names) >= _CHECKED_FROM
-                if checked and gains.held_out(current) < _LEAST_HELD_OUT * current.gain:
+                if checked and gains.held_out(current) < _MIN_HELD_OUT * current.gain:
                     break
-                larger = extended(gains, current, candidates)
+                larger = add_best_predictor(gains, current, candidates)
                 name, rise = larger.names[-1], larger.gain - current.gain
                 self.path_[len(larger.names)] = larger
-                if current.names and rise < price(larger):
+                if current.names and rise < min_rise(larger):
                     why[name] = (
                         f"It was the best of the rest, but its gain of {max(rise, 0):.3f} is too little to keep it."
                     )
                     break
                 why[name] = f"Added at step {step}, raising the gain by {rise:.3f}."
-                current = self._revised(gains, larger, matrix, price(larger), why)
+                current = self._swap_or_drop(gains, larger, matrix, min_rise(larger), why)
             self.path_[len(current.names)] = current
             trace(rows=len(samples), presences=samples.presences, step=step, kept=current.names, gain=current.gain)
             # The length of the path is not known, so each step takes a fifth of what is left.
             advance(1 - 0.8**step)
         for name in candidates:
-            self.reasons_[name] = why.get(name) or self._passed_over(name, current.names, matrix, limit)
+            self.reasons_[name] = why.get(name) or self._reason_not_chosen(name, current.names, matrix, limit)
         kept = list(current.names)
         for name in (
             limiting_predictors(samples.X, samples.wider) if self.stopping and samples.wider is not None else ()
@@ -92,13 +92,13 @@ class ForwardSelector(Selector):
                 self.reasons_[name] = "It tells the study area from the rest of the rasters, which bounds the map."
         return kept
 
-    def _revised(
-        self, gains: Gains, current: Subset, matrix: pd.DataFrame, price: float, why: dict[str, str]
-    ) -> Subset:
+    def _swap_or_drop(
+        self, gains: GainScorer, current: FittedSubset, matrix: pd.DataFrame, min_rise: float, why: dict[str, str]
+    ) -> FittedSubset:
         newest = current.names[-1]
         for old in [name for name in current.names[:-1] if name not in self.keep]:
             rest = gains.fit([name for name in current.names if name != old], current)
-            if current.gain - rest.gain < price:
+            if current.gain - rest.gain < min_rise:
                 why[old], current = f"It was added, then made redundant by {newest} and the others.", rest
                 continue
             alike = (
@@ -106,7 +106,7 @@ class ForwardSelector(Selector):
                 if old in matrix
                 else pd.Series(dtype=float)
             )
-            rivals = alike[alike >= _SWAP_FROM].nlargest(_MOST_SWAPS).index
+            rivals = alike[alike >= _SWAP_FROM].nlargest(_MAX_SWAPS).index
             if len(rivals):
                 best = gains.best_of([[new if name == old else name for name in current.names] for new in rivals], rest)
                 if best.gain > current.gain + 1e-3:
@@ -116,7 +116,7 @@ class ForwardSelector(Selector):
                     current = best
         return current
 
-    def _passed_over(self, name: str, kept: Sequence[str], matrix: pd.DataFrame, limit: int) -> str:
+    def _reason_not_chosen(self, name: str, kept: Sequence[str], matrix: pd.DataFrame, limit: int) -> str:
         others = [other for other in kept if other in matrix]
         if name in matrix and others and matrix.loc[name, others].abs().max() >= _SIMILAR:
             twin = matrix.loc[name, others].abs().idxmax()
@@ -127,16 +127,18 @@ class ForwardSelector(Selector):
         return f"Others fitted better, up to {cause} {limit}."
 
 
-def extended(gains: Gains, current: Subset, candidates: Sequence[str]) -> Subset:
+def add_best_predictor(gains: GainScorer, current: FittedSubset, candidates: Sequence[str]) -> FittedSubset:
     """The set with the one predictor added that fits best."""
     options = [(*current.names, name) for name in candidates if name not in current.names]
     return gains.best_of(options, current, rough=bool(current.names))
 
 
-def sets_by_size(selector: ForwardSelector, samples: Samples, gains: Gains, most: int) -> dict[int, Subset]:
+def best_subsets_by_size(
+    selector: ForwardSelector, samples: Samples, gains: GainScorer, most: int
+) -> dict[int, FittedSubset]:
     """A fitted selector's best set of each size, with the search carried on past its stop up to `most`."""
     path = dict(selector.path_)
     candidates = [name for name in samples.names if samples.X[name].nunique() > 1]
     for size in range(max(path), min(most, len(candidates))):
-        path[size + 1] = extended(gains, path[size], candidates)
+        path[size + 1] = add_best_predictor(gains, path[size], candidates)
     return path

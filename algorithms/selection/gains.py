@@ -12,7 +12,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..learners.maxent import MaxEnt, occurs_in
+from ..learners.maxent import MaxEnt, has_equal_row
 from ..learners.maxent_features import default_classes
 from ..learners.normal_scores import NormalScores
 from ..learners.predictors import encode, encoded
@@ -25,7 +25,7 @@ _SURPRISE_FLOOR = 0.02
 
 
 @dataclass(frozen=True)
-class Subset:
+class FittedSubset:
     names: tuple[str, ...] = ()
     model: MaxEnt | None = None
 
@@ -34,7 +34,7 @@ class Subset:
         return 0.0 if self.model is None else self.model.gain
 
 
-class Gains:
+class GainScorer:
     def __init__(self, samples: Samples) -> None:
         self._classes = default_classes(samples.presences)
         self._names = samples.names
@@ -43,16 +43,16 @@ class Gains:
         self._predictors = self._scale.scored_predictors
         weight = samples.row_weights
         # Presences join the background once, by all their values, or each subset would have its own.
-        added = np.flatnonzero(~occurs_in(values, samples.y == 0))
+        added = np.flatnonzero(~has_equal_row(values, samples.y == 0))
         self._samples, self._rows = samples, np.concatenate([np.arange(len(samples)), added])
         self._values = self._scale.apply(values)[:, self._rows]
         self._present = np.append(samples.y == 1, np.zeros(len(added), bool))
         self._weight = np.append(weight, np.full(len(added), weight[samples.y == 0].mean()))
 
-    def fit(self, names: Sequence[str], start: Subset, tolerance: float = 1e-3) -> Subset:
-        return Subset(tuple(names), self._model(names, start, tolerance, slice(None)))
+    def fit(self, names: Sequence[str], start: FittedSubset, tolerance: float = 1e-3) -> FittedSubset:
+        return FittedSubset(tuple(names), self._model(names, start, tolerance, slice(None)))
 
-    def log_densities(self, subsets: Sequence[Subset], X: pd.DataFrame) -> np.ndarray:
+    def log_densities(self, subsets: Sequence[FittedSubset], X: pd.DataFrame) -> np.ndarray:
         """Return each subset's log density at other rows, as subsets × rows."""
         values = self._scale.apply(encode(X, self._scale.predictors))
         return np.array(
@@ -62,7 +62,7 @@ class Gains:
             ]
         )
 
-    def held_out(self, subset: Subset) -> float:
+    def held_out(self, subset: FittedSubset) -> float:
         """The mean log density, over that of a uniform model, at presences whose fold the fit did not see."""
         scores, values = np.zeros(len(self._rows)), self._values[self._places(subset.names)]
         for train, test in (split for split in splits(self._fold) if len(split[0])):
@@ -79,20 +79,20 @@ class Gains:
     def _places(self, names: Sequence[str]) -> list[int]:
         return sorted(self._names.index(name) for name in names)
 
-    def _model(self, names: Sequence[str], start: Subset, tolerance: float, rows: np.ndarray | slice) -> MaxEnt:
+    def _model(self, names: Sequence[str], start: FittedSubset, tolerance: float, rows: np.ndarray | slice) -> MaxEnt:
         places, model = self._places(names), MaxEnt(self._classes, add_presences=False, tolerance=tolerance)
         data = self._values[places][:, rows], self._present[rows], self._weight[rows]
         model.start_from(start.model).fit_encoded([self._predictors[at] for at in places], *data)
         return model
 
-    def best_of(self, options: Sequence[Sequence[str]], start: Subset, rough: bool = False) -> Subset:
+    def best_of(self, options: Sequence[Sequence[str]], start: FittedSubset, rough: bool = False) -> FittedSubset:
         """With `rough`, each option gets one Newton step, and only the most promising few are fitted in full."""
         if rough and len(options) > 4:
-            tried = sorted(run_tasks(lambda names: self.fit(names, start, np.inf), options), key=_lowness)
-            return min(run_tasks(lambda subset: self.fit(subset.names, subset), tried[:3]), key=_lowness)
-        return min(run_tasks(lambda names: self.fit(names, start), options), key=_lowness)
+            tried = sorted(run_tasks(lambda names: self.fit(names, start, np.inf), options), key=_negative_gain)
+            return min(run_tasks(lambda subset: self.fit(subset.names, subset), tried[:3]), key=_negative_gain)
+        return min(run_tasks(lambda names: self.fit(names, start), options), key=_negative_gain)
 
 
-def _lowness(subset: Subset) -> float:
+def _negative_gain(subset: FittedSubset) -> float:
     """Rounded, so that exact copies of a predictor tie and the first wins."""
     return -round(subset.gain, 9)

@@ -55,9 +55,9 @@ def boruta(samples: Samples, seed: int) -> np.ndarray:
     weight = samples.row_weights
     categorical = np.array([bool(predictor.levels) for predictor in predictors])
     verdict = np.ones(len(predictors))
-    hits, importance, played = np.zeros((3, len(predictors)))
+    hits, importance, rounds_run = np.zeros((3, len(predictors)))
 
-    def play(number: int) -> np.ndarray:
+    def run_round(number: int) -> np.ndarray:
         rng = np.random.default_rng([seed, number])
         real = np.flatnonzero(verdict > 0)
         kinds = [real[categorical[real] == kind] for kind in (False, True)]
@@ -70,15 +70,15 @@ def boruta(samples: Samples, seed: int) -> np.ndarray:
 
     for done in range(_BORUTA_BATCH, _BORUTA_ROUNDS + 1, _BORUTA_BATCH):
         with stage((done - _BORUTA_BATCH) / _BORUTA_ROUNDS, done / _BORUTA_ROUNDS):
-            rounds = np.array(list(run_tasks(play, range(done - _BORUTA_BATCH, done))))
-        playing = verdict > 0
-        hits[playing] += (rounds[:, 0] > rounds[:, 1]).sum(axis=0)
-        importance[playing] += rounds[:, 0].sum(axis=0)
-        played[playing] = done
+            rounds = np.array(list(run_tasks(run_round, range(done - _BORUTA_BATCH, done))))
+        active = verdict > 0
+        hits[active] += (rounds[:, 0] > rounds[:, 1]).sum(axis=0)
+        importance[active] += rounds[:, 0].sum(axis=0)
+        rounds_run[active] = done
         level, undecided = _BORUTA_ALPHA / len(predictors), verdict == 1
         verdict[undecided & (binom.sf(hits - 1, done, 0.5) < level)] = 2
         verdict[undecided & (binom.cdf(hits, done, 0.5) < level)] = 0
         if not (verdict == 1).any():
             break
     advance(1)
-    return verdict + 0.999 * importance / played
+    return verdict + 0.999 * importance / rounds_run

@@ -79,7 +79,7 @@ class RankSelector(Selector):
         size = self.max_predictors or top_count(self.share or 50, len(table))
         if methods == ["boruta"] and not (self.max_predictors or self.share):
             size = max(int(((table["boruta"] >= 2) | table["predictor"].isin(self.keep)).sum()), 1)
-        selected = top_of(list(table["predictor"]), min(size, len(names)), self.keep)
+        selected = top_names(list(table["predictor"]), min(size, len(names)), self.keep)
         table.insert(1, "rank", np.arange(1, len(table) + 1))
         table.insert(2, "selected", table["predictor"].isin(selected))
         self.ranking_ = table
@@ -89,7 +89,7 @@ class RankSelector(Selector):
         return selected
 
 
-def top_of(ranked: Sequence[str], size: int, keep: Sequence[str]) -> list[str]:
+def top_names(ranked: Sequence[str], size: int, keep: Sequence[str]) -> list[str]:
     """The names that must be kept and the best of the others, `size` in all, in ranked order."""
     others = [name for name in ranked if name not in keep][: max(size - len(keep), 0)]
     return [name for name in ranked if name in keep or name in others]

@@ -15,7 +15,7 @@ from .neighbours import neighbour_search
 
 NEIGHBOURS = 10
 # Beyond this, more rows still serve as neighbours but are not themselves scored.
-MOST_QUERIES = 50_000
+MAX_QUERIES = 50_000
 
 
 def relieff(samples: Samples, seed: int = 0) -> np.ndarray:
@@ -49,7 +49,7 @@ def relieff(samples: Samples, seed: int = 0) -> np.ndarray:
             total += gaps.sum(axis=(0, 1)) / (-max(near.shape[1] - 1, 1) if label == own else near.shape[1])
         return total
 
-    chosen = np.random.default_rng(seed).permutation(len(samples)) < MOST_QUERIES
+    chosen = np.random.default_rng(seed).permutation(len(samples)) < MAX_QUERIES
     # Queries in a tree's order visit the same leaves one after another, which the processor's cache likes.
     ordered = [rows[cKDTree(places[rows]).indices] for rows in (rows[chosen[rows]] for rows in classes)]
     tasks = [(own, rows[at : at + 512]) for own, rows in enumerate(ordered) for at in range(0, len(rows), 512)]

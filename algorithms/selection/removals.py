@@ -69,7 +69,7 @@ class Elimination:
 
     def importance(self) -> pd.Series:
         """Percentages that sum to 100, from a fit on the predictors that are left."""
-        fitted, whole = self.models.settle(self.left), self.models.whole
+        fitted, whole = self.models.fit_baseline(self.left), self.models.whole
         if self.by_contribution and isinstance(fitted, MaxEnt):
             credit = fitted.gain_by_predictor(whole.values(fitted), whole.train.y == 1, whole.weight)
         else:
@@ -137,7 +137,7 @@ def varsel(state: Elimination, levels: Sequence[float]) -> Iterator[Removal]:
             group = list(matrix.index[matrix[leader].abs() >= level])
             if len(group) > 1 and (options := [name for name in group if name not in state.keep]):
                 break
-        merits = list(run_tasks(lambda name: _training_merit(state, name), options))
+        merits = list(run_tasks(lambda name: _training_score(state, name), options))
         name = options[int(np.argmax(merits))]
         partner = leader if name != leader else matrix.loc[group, name].drop(name).abs().idxmax()
         reason = f"Of the correlated {', '.join(group)}, its absence gives the best training {_LABELS[state.metric]}."
@@ -148,11 +148,11 @@ def reducevar(state: Elimination, levels: Sequence[float]) -> Iterator[Removal]:
     """SDMtune's reduceVar. The least important predictor goes while it is at or under the level. With the
     jackknife, it goes only if the test metric stays at or above the first model's; else the next is tried."""
     (level,) = levels
-    bar = _test_merit(state, state.left) if state.jackknife else -math.inf
+    bar = _test_score(state, state.left) if state.jackknife else -math.inf
     while state.removable:
         shares = state.importance()[state.removable].sort_values(kind="stable")
         for name, share in shares[shares <= level].items():
-            if not state.jackknife or _test_merit(state, [n for n in state.left if n != name]) >= bar:
+            if not state.jackknife or _test_score(state, [n for n in state.left if n != name]) >= bar:
                 spared = f", and the {_LABELS[state.metric]} holds without it" * state.jackknife
                 yield Removal(
                     name, f"Its {state.measure} of {share:.2g}% is at most {level:g}%{spared}.", level, importance=share
@@ -190,12 +190,12 @@ def down_to_one(state: Elimination) -> Iterator[Removal]:
 _LABELS = {**LABELS, "aicc": "AICc"}
 
 
-def _training_merit(state: Elimination, without: str) -> float:
+def _training_score(state: Elimination, without: str) -> float:
     names = [name for name in state.left if name != without]
-    return _test_merit(state, names) if state.metric == "aicc" else state.models.training_score(names, state.metric)
+    return _test_score(state, names) if state.metric == "aicc" else state.models.training_score(names, state.metric)
 
 
-def _test_merit(state: Elimination, names: Sequence[str]) -> float:
+def _test_score(state: Elimination, names: Sequence[str]) -> float:
     """Higher is better."""
     if state.metric == "aicc":
         return -aicc(state.models.fit(names), state.models.samples, state.landscape)

@@ -9,9 +9,9 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..evaluation.nesting import Nesting, SingleChoice
-from ..evaluation.standings import Contest, Rules, score_choices, standings
-from ..evaluation.variants import Grid, Trial, nested_winners, run_grid
+from ..evaluation.candidates import RankedCandidates, RankingRules, nested_score, rank_candidates
+from ..evaluation.nesting import NestedFolds, UnnestedFolds
+from ..evaluation.variants import Grid, VariantResult, nested_winners, run_grid
 from ..measures.metrics import LABELS
 from ..runtime.monitor import note, stage, warn
 from ..samples.folds import FoldSettings, assign_folds, inner_folds, with_folds
@@ -24,13 +24,13 @@ from .species_samples import skipping
 
 
 @dataclass(frozen=True)
-class Comparison(Contest):
+class Comparison(RankedCandidates):
     """One species. `table` has a row for each trial that ran, in their order."""
 
     species: str
-    rules: Rules
-    trials: list[Trial]
-    failed: list[Trial]
+    rules: RankingRules
+    trials: list[VariantResult]
+    failed: list[VariantResult]
 
     def among(self, chosen: pd.Series) -> pd.DataFrame:
         """Some of the rows, best first, clustered and ranked anew among themselves."""
@@ -53,8 +53,10 @@ class FilterContest(Selector):
     def _select(self, samples: Samples) -> list[str]:
         grid, variants = self.grid, self.grid.variants
         samples = _prepared(replace(samples, fold=inner_folds(samples, grid.seed)), grid, self.folds)
-        rules = replace(Rules.suited_to(samples, self.metric, blocked=not grid.published), smallest=self.smallest)
-        winner = variants[nested_winners(samples, grid, variants, rules, SingleChoice(samples, grid.seed))[0]]
+        rules = replace(
+            RankingRules.suited_to(samples, self.metric, blocked=not grid.published), smallest=self.smallest
+        )
+        winner = variants[nested_winners(samples, grid, variants, rules, UnnestedFolds(samples, grid.seed))[0]]
         if not winner.filter:
             return samples.names
         return (
@@ -113,7 +115,7 @@ def _compare(species: str, samples: Samples, grid: Grid, metric: str) -> Compari
         raise InputError(f"Every variant failed. {failed[0].error}")
     for error in dict.fromkeys(trial.error for trial in failed):
         warn(f"{listing([trial.variant.label for trial in failed if trial.error == error], 4)} failed: {error}")
-    rules = Rules.suited_to(samples, metric, blocked=not grid.published)
+    rules = RankingRules.suited_to(samples, metric, blocked=not grid.published)
     scores = np.array([trial.scores for trial in trials])
     table = pd.DataFrame([_describe(trial) for trial in trials]).assign(predictors=[len(t.selected) for t in trials])
     for at, key in enumerate(LABELS):
@@ -123,19 +125,21 @@ def _compare(species: str, samples: Samples, grid: Grid, metric: str) -> Compari
     table["selected"] = [";".join(trial.selected) for trial in trials]
 
     with stage(0.4, 1, "Choosing a variant without each fold"):
-        winners = nested_winners(samples, grid, [trial.variant for trial in trials], rules, Nesting(samples, grid.seed))
+        winners = nested_winners(
+            samples, grid, [trial.variant for trial in trials], rules, NestedFolds(samples, grid.seed)
+        )
     results = [(scores[winner, at], trials[winner].held_out[at]) for at, winner in enumerate(winners)]
-    corrected, estimate = score_choices(samples, results)
+    corrected, estimate = nested_score(samples, results)
     return Comparison(samples, table, corrected, estimate, species, rules, trials, failed)
 
 
-def _standings(trials: Sequence[Trial], rules: Rules) -> pd.DataFrame:
+def _standings(trials: Sequence[VariantResult], rules: RankingRules) -> pd.DataFrame:
     scores = np.array([trial.scores for trial in trials])
     identities = [(trial.variant.learner, trial.subsets) for trial in trials]
-    return standings(scores, [len(trial.selected) for trial in trials], identities, rules)
+    return rank_candidates(scores, [len(trial.selected) for trial in trials], identities, rules)
 
 
-def _describe(trial: Trial) -> dict[str, object]:
+def _describe(trial: VariantResult) -> dict[str, object]:
     variant = trial.variant
     return {
         "variant": variant.label,

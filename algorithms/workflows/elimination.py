@@ -33,7 +33,7 @@ def trace_elimination(
     selector: Eliminator, samples: Samples, test: Samples | None
 ) -> tuple[pd.DataFrame, SubsetModels]:
     """Fit the selector, going through all its levels, and score and report each step as it is made."""
-    state = selector.begin(samples, test)
+    state = selector.initial_state(samples, test)
     metric = "tss" if selector.metric == "tss" else "auc"
     label, made = metrics.LABELS[metric], []
     rows: list[dict[str, object]] = []
@@ -43,7 +43,7 @@ def trace_elimination(
         done = len(samples.names) - len(left)
         with stage(*np.minimum(np.array([done, done + 1]) / len(samples.names), 1)):
             # Only a rule that uses the model may move its warm start, so scoring never changes what a rule sees.
-            fitted = scorer.settle(left) if selector.method == "correlation" else scorer.fit(left)
+            fitted = scorer.fit_baseline(left) if selector.method == "correlation" else scorer.fit(left)
             scores = {
                 f"train_{metric}": scorer.training_score(left, metric),
                 f"test_{metric}": scorer.test_score(left, metric),
@@ -72,7 +72,7 @@ def trace_elimination(
         chosen = bool(rows[-1]["applied"]) and selector.is_chosen(removal, len(state.left) + 1)
         made += [removal] * chosen
         record(removal, list(state.left), chosen)
-    selector.conclude(samples.names, made)
+    selector.apply_removals(samples.names, made)
     note(f"Selected: {listing(selector.selected_, 60)}.")
     return pd.DataFrame(rows).replace(np.inf, np.nan), scorer
 

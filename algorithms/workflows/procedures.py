@@ -13,9 +13,9 @@ from sklearn.base import clone
 
 from ..background.areas import Polygon, Polygons
 from ..errors import InputError
-from ..evaluation.nesting import InnerFold, Nesting, SingleChoice
+from ..evaluation.candidates import RankedCandidates, RankingRules, best_candidate, nested_score, rank_candidates
+from ..evaluation.nesting import InnerFold, NestedFolds, UnnestedFolds
 from ..evaluation.scott_knott import anova
-from ..evaluation.standings import Contest, Rules, inner_winner, score_choices, standings
 from ..learners.base import Learner
 from ..learners.maxent import MaxEnt
 from ..learners.predictors import encoded
@@ -36,7 +36,7 @@ from ..selection.elimination import Eliminator
 from ..selection.reduction import Reduction
 from ..text import count
 
-_RULES = Rules("auc", ("auc", "tss"), blocked=True)
+_RULES = RankingRules("auc", ("auc", "tss"), blocked=True)
 
 # A procedure, and the level at which it stopped. The level is None when the size sets the subset.
 Recipe = tuple[str, "float | None"]
@@ -44,7 +44,7 @@ _ALL: Recipe = ("all", None)
 
 
 @dataclass(frozen=True)
-class ProcedureStudy(Contest):
+class ProcedureStudy(RankedCandidates):
     """`table` has a row for each subset, in the order of `scores` (subsets × folds × metrics).
 
     A row's label and predictors come from all the samples. Its scores come from following the same
@@ -81,20 +81,20 @@ class ProcedureContest(Selector):
 
     def subsets(self, samples: Samples) -> dict[Recipe, list[str]]:
         """Return the subset of every procedure and level on these rows."""
-        found = {_ALL: clone(self.template).begin(samples).left}
+        found = {_ALL: clone(self.template).initial_state(samples).left}
         for word in self.usable:
             by_level = _subsets(word, samples, self.template, self.size)
             found.update({(word, level): names for level, names in by_level.items()})
         return found
 
-    def winners(self, samples: Samples, nesting: Nesting) -> list[Recipe]:
+    def winners(self, samples: Samples, nesting: NestedFolds) -> list[Recipe]:
         """Return for each outer fold the procedure and level that win the inner folds."""
         inner = list(run_tasks(lambda fold: self._scored(samples, fold), nesting.folds, remote=True))
         recipes, rules = list(inner[0]), replace(_RULES, smallest=self.smallest)
 
         def choose(scores: np.ndarray, behind: list[int]) -> int:
             subsets = [[inner[at][recipe][1] for at in behind] for recipe in recipes]
-            return inner_winner(scores, subsets, list(map(_reduction_of, recipes)), rules)
+            return best_candidate(scores, subsets, list(map(_reduction_of, recipes)), rules)
 
         scores = [np.array([results[recipe][0] for recipe in recipes]) for results in inner]
         return [recipes[at] for at in nesting.winners(scores, choose)]
@@ -111,7 +111,7 @@ class ProcedureContest(Selector):
         return results
 
     def _select(self, samples: Samples) -> list[str]:
-        return self.subsets(samples)[self.winners(samples, SingleChoice(samples, self.template.seed))[0]]
+        return self.subsets(samples)[self.winners(samples, UnnestedFolds(samples, self.template.seed))[0]]
 
 
 def compare_procedures(samples: Samples, words: Sequence[str], template: Eliminator, size: int = 0) -> ProcedureStudy:
@@ -124,7 +124,7 @@ def compare_procedures(samples: Samples, words: Sequence[str], template: Elimina
         raise InputError("There is no procedure to compare. Choose some, or give expert lists.")
     with stage(0, 0.08, "Following each procedure on all the samples"):
         found = list(run_tasks(lambda word: _subsets(word, samples, template, size), words))
-    everything = template.begin(samples).left
+    everything = template.initial_state(samples).left
     for name, reason in template.reasons_.items():
         note(f"{name} is left out. {reason}")
     subsets = {_ALL: everything}
@@ -158,7 +158,7 @@ def compare_procedures(samples: Samples, words: Sequence[str], template: Elimina
     note(
         f"Comparing {count(len(subsets), 'subset')} in {len(folds)} folds: {count(len(subsets) * len(folds), 'model')}."
     )
-    nesting = Nesting(samples, template.seed)
+    nesting = NestedFolds(samples, template.seed)
     middle = 0.1 + 0.9 * len(nesting.folds) / (len(nesting.folds) + len(folds))
     with stage(0.1, middle, "Choosing a subset without each fold"):
         winners = contest.winners(samples, nesting)
@@ -167,9 +167,9 @@ def compare_procedures(samples: Samples, words: Sequence[str], template: Elimina
     fits = [[results[recipe] for results in outer] for recipe in subsets]
     scores = np.array([[fit[2] for fit in row] for row in fits])
     table = _table(subsets, sizes, scores).assign(threshold=[np.mean([fit[1] for fit in row]) for row in fits])
-    ranked = standings(scores, list(sizes.values()), list(subsets), _RULES)
+    ranked = rank_candidates(scores, list(sizes.values()), list(subsets), _RULES)
     table = table.assign(**ranked, selected=[";".join(names) for names in subsets.values()])
-    corrected, estimate = score_choices(samples, [results[winner][2:] for results, winner in zip(outer, winners)])
+    corrected, estimate = nested_score(samples, [results[winner][2:] for results, winner in zip(outer, winners)])
     replicates = {label: [fit[0] for fit in row] for label, row in zip(table["subset"], fits)}
     return ProcedureStudy(samples, table, corrected, estimate, scores, _anovas(table, scores), replicates)
 
@@ -198,7 +198,7 @@ def map_study(
 def _subsets(word: str, samples: Samples, template: Eliminator, size: int) -> dict[float | None, list[str]]:
     """What is left after each of a procedure's levels, or at the given size."""
     selector = clone(template).set_params(method=word if word not in REDUCTIONS else "correlation")
-    state = selector.begin(samples)
+    state = selector.initial_state(samples)
     if word in REDUCTIONS:
         return {None: state.left}
     if size:

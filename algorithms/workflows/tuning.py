@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
-from ..evaluation.nesting import InnerFold, Nesting
-from ..evaluation.standings import score_choices
+from ..evaluation.candidates import nested_score
+from ..evaluation.nesting import InnerFold, NestedFolds
 from ..evaluation.uncertainty import AucEstimate
 from ..learners.base import Learner
 from ..learners.maxent import MaxEnt, feature_classes
@@ -74,11 +74,11 @@ def tune_maxent(
             raise InputError("Every model has too many coefficients for AICc. Add higher multipliers, or tune by AUC.")
         merit, winners = -information[:, 0], list(information[:, 1:].argmin(axis=0))
     else:
-        merit, nesting = merits(scores), Nesting(samples)
+        merit, nesting = merits(scores), NestedFolds(samples)
         with stage(0.45, 1, "Repeating the tuning without each fold"):
             inner = list(run_tasks(inner_scores, nesting.folds))
         winners = nesting.winners(inner, lambda scores, _: int(merits(scores).argmax()))
-    corrected, estimate = score_choices(samples, [fits[winner][1 + at][2:] for at, winner in enumerate(winners)])
+    corrected, estimate = nested_score(samples, [fits[winner][1 + at][2:] for at, winner in enumerate(winners)])
     table = pd.DataFrame(
         {
             "features": np.repeat(classes, len(multipliers)),

@@ -68,7 +68,7 @@ def test_the_fagus_study_with_maps(run, table, small):
 
 
 def test_subsets_cut_to_one_size_beside_the_reductions(run, table, monkeypatch):
-    monkeypatch.setattr("redstart.algorithms.learners.nlpca._MOST_STEPS", 50)
+    monkeypatch.setattr("redstart.algorithms.learners.nlpca._MAX_STEPS", 50)
     words = ["correlation", "contribution", "expert", "synthetic", "stepwise", "pca", "nlpca"]
     result = run("compareprocedures", SAMPLES=table, FOLDS=3, SIZE=3, PROCEDURES=words, EXPERT=EXPERT)
     found = rows_of(result["OUTPUT"]).set_index("subset")

@@ -69,7 +69,9 @@ def test_reducevar_differs_from_sdmtune_only_by_a_near_tie(sdmtune):
     assert set(steps["removed"][1:5]) == {"bio16", "bio6", "bio7", "bio5"} and {"bio1", "bio8"} <= selected
     left = sdmtune[0].keep(steps["remaining"][4].split(";"))
     shares = (
-        Eliminator("reducevar", learner=MaxEnt("lqph", add_presences=False), permutations=50).begin(left).importance()
+        Eliminator("reducevar", learner=MaxEnt("lqph", add_presences=False), permutations=50)
+        .initial_state(left)
+        .importance()
     )
     assert np.ptp(shares[["bio12", "bio17", "biome"]]) < 3, shares
     outcomes = (sdmtune_run(sdmtune, "reducevar", 6, permutations=1, seed=seed)[1] for seed in range(40))

@@ -78,7 +78,7 @@ def checks_of(estimator):
 @pytest.mark.parametrize("word", [*LEARNERS, "classifier", *SELECTORS])
 def test_scikit_learns_estimator_checks(word, monkeypatch):
     # Non-linear PCA, Boruta and stepwise elimination have no setting that makes them quick.
-    monkeypatch.setattr("redstart.algorithms.learners.nlpca._MOST_STEPS", 5)
+    monkeypatch.setattr("redstart.algorithms.learners.nlpca._MAX_STEPS", 5)
     monkeypatch.setattr(model_rankers, "_BORUTA_ROUNDS", 4)
     for module in ("model_rankers", "removals"):
         monkeypatch.setattr(f"redstart.algorithms.selection.{module}.Forest", lambda **_: small("forest"))

@@ -68,7 +68,7 @@ def test_random_maps_are_as_smooth_and_as_correlated_as_the_real_ones():
     layers = {"rough": field(random, 1), "smooth": field(random, 6), "cover": np.asarray(classes(random, 4)) == 0}
     layers["twin"] = layers["smooth"] + 0.5 * field(random, 2)
     samples = sampled(random, layers, np.zeros(SIDE**2), 500, 2500)
-    maps = RandomMaps.like(samples.X.astype(float), samples.xy_km, random)
+    maps = RandomMaps.fit(samples.X.astype(float), samples.xy_km, random)
     stacks = np.concatenate([maps.draw(10, random) for _ in range(5)])
     distance = np.linalg.norm(samples.xy_km[:800, None] - samples.xy_km, axis=2)
     for low, high in ((1, 2), (4, 6), (15, 20)):
@@ -84,7 +84,7 @@ def test_random_maps_are_as_smooth_and_as_correlated_as_the_real_ones():
 def test_the_greedy_gains_add_up_to_the_joint_score_test():
     random = np.random.default_rng(0)
     layers = {"a": field(random, 2), "b": field(random, 2)}
-    search = evidence._Search(sampled(random, layers, -(layers["a"] ** 2) - (layers["b"] - 0.5) ** 2), 0)
+    search = evidence._ScoreTests(sampled(random, layers, -(layers["a"] ** 2) - (layers["b"] - 0.5) ** 2), 0)
     position, u = search.baseline(()), np.tanh(search.maps.real.T / 1.5)
     terms, variance = np.hstack([u, u**2]), search._weight * position.fitted * (1 - position.fitted)
     score, shared = terms.T @ (search._weight * (search._y - position.fitted)), (terms.T * variance) @ position.inputs

@@ -85,14 +85,14 @@ def test_importance_is_the_share_of_the_fall_in_auc():
     when a is shuffled, and to 5/6 when b is. c is the same in both classes."""
     a, b, c = np.tile(np.indices((2, 2, 2), float).reshape(3, -1), 100)
     samples = replace(samples_of(a * b == 1, a=a, b=b, c=c), weight=np.where(b > a, 4.0, 1))
-    state = Eliminator("reducevar", learner=Glm(), permutations=20).begin(samples)
+    state = Eliminator("reducevar", learner=Glm(), permutations=20).initial_state(samples)
     assert state.importance().tolist() == pytest.approx([200 / 3, 100 / 3, 0], abs=2)
 
 
 def test_sdmtunes_rules_measure_spearmans_correlation():
     """The ranks differ by 1, 1, 1, 1 and 0, so rho is 1 − 6 × 4 / (5 × 24)."""
     samples = samples_of([1, 1, 0, 0, 0], a=[1.0, 2, 3, 4, 5], b=[2.0, 1, 4, 3, 500])
-    assert Eliminator("varsel").begin(samples).matrix.loc["a", "b"] == pytest.approx(0.8)
+    assert Eliminator("varsel").initial_state(samples).matrix.loc["a", "b"] == pytest.approx(0.8)
     assert correlation_matrix(samples, None, "pearson").loc["a", "b"] == pytest.approx(0.71, abs=0.01)
 
 

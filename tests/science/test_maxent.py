@@ -25,7 +25,7 @@ def test_agrees_with_r_maxnet(data, features):
 
 
 def dense_features(samples, classes):
-    predictors = [Predictor.of(samples.X[name]) for name in samples.names]
+    predictors = [Predictor.from_column(samples.X[name]) for name in samples.names]
     values = encode(samples.X, predictors)
     features = Features(predictors, values, samples.y == 1, np.ones(len(samples)), classes)
     matrix = np.empty((len(features.kind), len(samples)))

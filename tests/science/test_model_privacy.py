@@ -15,7 +15,7 @@ from redstart.algorithms import defaults
 from redstart.algorithms.evaluation.thresholds import threshold_of
 from redstart.algorithms.learners import LEARNERS, make_learner
 from redstart.algorithms.learners.modelfile import load_model, save_model
-from redstart.algorithms.learners.pooling import LEAST_ROWS, pooled_rows, pooled_values
+from redstart.algorithms.learners.pooling import MIN_GROUP_ROWS, pooled_rows, pooled_values
 from redstart.algorithms.learners.predictors import Predictor, encode
 from redstart.algorithms.learners.reduced import Reduced
 from redstart.algorithms.mapping.extras import extras_for
@@ -85,7 +85,7 @@ def test_every_centre_is_the_mean_of_several_rows(seed, rows, classes):
     values = np.vstack([random.integers(classes, size=rows), np.eye(rows)])
     predictors = [Predictor("class", levels=tuple(range(classes))), *(Predictor(str(n)) for n in range(rows))]
     centres = pooled_rows(predictors, values, np.ones(rows + 1), random.integers(5, size=rows))[0]
-    assert (centres[1:] > 0).sum(axis=0).min() >= LEAST_ROWS and ((centres[1:] > 0).sum(axis=1) == 1).all()
+    assert (centres[1:] > 0).sum(axis=0).min() >= MIN_GROUP_ROWS and ((centres[1:] > 0).sum(axis=1) == 1).all()
 
 
 @pytest.mark.parametrize("shape", [lambda z: z, np.exp, lambda z: np.round(8 * z) / 10, lambda z: z.clip(0.8)])

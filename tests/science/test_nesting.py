@@ -32,7 +32,7 @@ def folded(folds, presences=60):
 @pytest.mark.parametrize("folds", [2, 3, 5, 7, 20])
 def test_no_inner_model_sees_the_fold_that_it_chooses_for(folds):
     samples = folded(folds)
-    inner = nesting.Nesting(samples).folds
+    inner = nesting.NestedFolds(samples).folds
     assert len(inner) <= 10
     for outer in range(folds):
         tested = []
@@ -45,13 +45,13 @@ def test_no_inner_model_sees_the_fold_that_it_chooses_for(folds):
 
 @pytest.mark.parametrize("contest", CONTESTS)
 def test_the_labels_of_a_fold_do_not_reach_its_choice(contest, monkeypatch):
-    seen, winners = [], nesting.Nesting.winners
+    seen, winners = [], nesting.NestedFolds.winners
 
     def watched(self, scores, choose):
         seen.append(given := [])
         return winners(self, scores, lambda own, behind: given.append(own) or choose(own, behind))
 
-    monkeypatch.setattr(nesting.Nesting, "winners", watched)
+    monkeypatch.setattr(nesting.NestedFolds, "winners", watched)
     samples = folded(4)
     y = samples.y.copy()
     y[samples.fold == 0] = y[samples.fold == 0][::-1]

@@ -19,7 +19,7 @@ from .uncertainty import AucEstimate, estimate_auc
 
 
 @dataclass(frozen=True)
-class Rules:
+class RankingRules:
     """Clusters are on `metric`, and `voters` decide within the best. `blocked` takes folds as blocks."""
 
     metric: str
@@ -29,7 +29,7 @@ class Rules:
     smallest: bool = False
 
     @classmethod
-    def suited_to(cls, samples: Samples, metric: str = "auto", blocked: bool = True) -> Rules:
+    def suited_to(cls, samples: Samples, metric: str = "auto", blocked: bool = True) -> RankingRules:
         """Accuracy, kappa and F1 mean little unless the two classes are about as common."""
         balanced = 0.4 <= samples.y.mean() <= 0.6
         voters = ("accuracy", "kappa", "f1") if balanced else ("auc", "tss", "boyce")
@@ -37,7 +37,7 @@ class Rules:
 
 
 @dataclass(frozen=True)
-class Contest:
+class RankedCandidates:
     """`table` has a row for each candidate, with its `cluster`, `rank` and number of `predictors`.
 
     `corrected` and `estimate` score the act of choosing: each fold is predicted by the candidate that wins
@@ -59,7 +59,9 @@ class Contest:
         return self.table[self.table["cluster"] == 1].sort_values(["predictors", "rank"]).iloc[0]
 
 
-def standings(scores: np.ndarray, sizes: Sequence[int], identities: Sequence[Hashable], rules: Rules) -> pd.DataFrame:
+def rank_candidates(
+    scores: np.ndarray, sizes: Sequence[int], identities: Sequence[Hashable], rules: RankingRules
+) -> pd.DataFrame:
     """`cluster`, `borda` and `rank` for scores given as candidates × folds × metrics.
 
     Borda points are given within each cluster, and ties go to fewer predictors. With blocks, candidates
@@ -79,16 +81,16 @@ def standings(scores: np.ndarray, sizes: Sequence[int], identities: Sequence[Has
     return pd.DataFrame({"cluster": cluster, "borda": points, "rank": np.argsort(order) + 1})
 
 
-def inner_winner(
-    scores: np.ndarray, subsets: Sequence[Sequence[Sized]], kinds: Sequence[Hashable], rules: Rules
+def best_candidate(
+    scores: np.ndarray, subsets: Sequence[Sequence[Sized]], kinds: Sequence[Hashable], rules: RankingRules
 ) -> int:
     """Return the first in the standings of inner folds. `subsets` has each candidate's predictors in each fit."""
     sizes = [sum(map(len, fits)) for fits in subsets]
-    table = standings(scores, sizes, list(zip(kinds, map(tuple, subsets))), rules).assign(size=sizes)
+    table = rank_candidates(scores, sizes, list(zip(kinds, map(tuple, subsets))), rules).assign(size=sizes)
     return int(table.sort_values(["cluster", "size", "rank"] if rules.smallest else "rank").index[0])
 
 
-def score_choices(samples: Samples, results: Sequence[tuple[Any, np.ndarray]]) -> tuple[dict[str, float], AucEstimate]:
+def nested_score(samples: Samples, results: Sequence[tuple[Any, np.ndarray]]) -> tuple[dict[str, float], AucEstimate]:
     """Return the score of choosing, from each fold's metrics and predictions by the candidate chosen without it."""
     fold, predictions, chosen = np.asarray(samples.fold), np.empty(len(samples)), [scores for scores, _ in results]
     for (_, held_out), (_, test) in zip(results, splits(fold)):
