@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 
 from ..mapping import legends
 from ..workflows.batch import MODELLED, Batch
-from .drawing import ACCENT, BLUE, GREY, embedded, short
+from .drawing import ACCENT, BLUE, GREY, as_picture, short
 from .maps import map_panels, view_of
 from .page import Settings, write_page
 
@@ -48,7 +48,7 @@ def batch_report(path: Path, home: Path, batch: Batch, settings: Settings, sensi
     )
 
 
-@embedded
+@as_picture
 def _bars(predictors: pd.DataFrame, species: int) -> Figure:
     figure = Figure((8.6, 1.3 + 0.27 * len(predictors)))
     (shares, drops), places = figure.subplots(1, 2, sharey=True), np.arange(len(predictors))

@@ -10,17 +10,16 @@ from matplotlib.ticker import MaxNLocator
 
 from ..learners import LEARNERS
 from ..selection import RANKERS
-from .drawing import ACCENT, BLUE, GREY, INK, SAFE_COLOURS, embedded, panels, short
+from .drawing import ACCENT, BLUE, GREY, INK, SAFE_COLOURS, as_picture, grid_shape, panels, short, side_legend
 
 MOST_RANKED = 50
 
 
-@embedded
+@as_picture
 def ranking(table: pd.DataFrame) -> Figure:
     """A panel for each method, with predictors in the final order."""
     table, methods = table[:MOST_RANKED], [word for word in RANKERS if word in table]
-    rows = -(-len(methods) // 5)
-    columns = -(-len(methods) // rows)
+    rows, columns = grid_shape(len(methods), 5)
     figure = Figure((min(2 + 3 * columns, 9.5), rows * (1 + 0.22 * len(table))))
     grid = panels(figure, len(methods), rows, columns, sharey=True)
     for axes, word in zip(grid.flat, methods):
@@ -33,7 +32,7 @@ def ranking(table: pd.DataFrame) -> Figure:
     return figure
 
 
-@embedded
+@as_picture
 def clusters(table: pd.DataFrame, metric: str, label: str) -> Figure:
     """A Scott-Knott plot of all the rows."""
     figure = Figure((9, 3.6))
@@ -41,11 +40,10 @@ def clusters(table: pd.DataFrame, metric: str, label: str) -> Figure:
     return figure
 
 
-@embedded
+@as_picture
 def clusters_by_learner(table: pd.DataFrame, metric: str, label: str) -> Figure:
     groups = list(table.groupby("learner", sort=False))
-    columns = min(len(groups), 2)
-    rows = -(-len(groups) // columns)
+    rows, columns = grid_shape(len(groups), 2)
     figure = Figure((9, 2.7 * rows))
     grid = panels(figure, len(groups), rows, columns)
     for axes, (word, group) in zip(grid.flat, groups):
@@ -75,7 +73,7 @@ def _draw_clusters(axes: Axes, table: pd.DataFrame, metric: str, label: str) -> 
     axes.margins(y=0.12)
 
 
-@embedded
+@as_picture
 def score_by_size(table: pd.DataFrame, metric: str, label: str) -> Figure:
     figure = Figure((8, 3.5))
     axes = figure.subplots()
@@ -87,8 +85,7 @@ def score_by_size(table: pd.DataFrame, metric: str, label: str) -> Figure:
         axes.plot(means.index + shift, means, color=colour, marker=marker, markersize=5, label=LEARNERS[word].label)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="Number of predictors", ylabel=label)
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    axes.grid(axis="y")
+    side_legend(axes, "y")
     return figure
 
 

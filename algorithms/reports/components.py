@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ..workflows.reduction import Components
-from .drawing import ACCENT, BLUE, embedded, short
+from .drawing import ACCENT, BLUE, as_picture, short
 from .page import Settings, write_page
 
 
@@ -17,7 +17,7 @@ def components_report(path: Path, result: Components, reused: bool, settings: Se
     write_page(path, "components.html", result=result, reused=reused, chart=chart, settings=settings)
 
 
-@embedded
+@as_picture
 def _variance_and_loadings(variance: pd.DataFrame, loadings: pd.DataFrame) -> Figure:
     loadings = loadings.set_index("predictor").iloc[:70, :15]
     figure = Figure((9, max(3.4, 1.2 + 0.2 * len(loadings))))

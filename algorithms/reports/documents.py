@@ -19,8 +19,8 @@ from ..samples.samples import Samples
 from ..selection.base import Selector
 from ..workflows.modelling import Assessment
 from ..workflows.species import MapPaths, SpeciesResult
-from . import cautions, figures, maps, sketches
-from .drawing import Picture, printing
+from . import cautions, figures, maps
+from .drawing import Picture
 from .page import Settings, write_page
 from .paper import paper_parts, range_sentence
 from .scatter import MOST_IN_MATRIX, scatter_matrix
@@ -32,7 +32,7 @@ _MOST_PAIRS = 200
 def species_report(
     path: Path, result: SpeciesResult, paths: MapPaths, settings: Settings, script: str = "", brief: bool = False
 ) -> dict[str, Picture]:
-    """Write the report, and return its figures by name. A `brief` page, for a batch, has only plain ones."""
+    """Write the report, and return its figures by name. A `brief` page, for a batch, has only three."""
     records, grid, ranked = result.records, result.stack.grid, result.ranked
     table = records.table.take(records.used)
     rows, columns = grid.cells(table.x, table.y, table.crs)
@@ -44,24 +44,21 @@ def species_report(
     if sensitive:
         curves = [curve.without_records() for curve in curves]
         settings = {label: value for label, value in settings.items() if not label.endswith("(EXTENT)")}
-    with printing():
-        content = {
-            **_scores(result.assessment, result.samples, [], brief or sensitive, brief),
-            **_choice(result.selector, result.samples, pd.DataFrame() if brief else None),
-            **_firmness(result.stability),
-            "cautions": cautions.species_cautions(result),
-            "map": None
-            if sensitive
-            else (sketches if brief else maps).suitability_map(file, view, points, result.legend),
-            "range_map": None
-            if sensitive or brief or paths.range is None
-            else maps.range_map(file._replace(path=paths.range), view, points, paths.binary),
-            "calibration_plot": None
-            if brief or not result.calibration
-            else figures.calibration(result.calibration.tenths()),
-            "importance": (sketches if brief else figures).importance(result.importance),
-            "responses": sketches.responses(curves) if brief else figures.responses(curves, result.legend.title),
-        }
+    content = {
+        **_scores(result.assessment, result.samples, [], brief or sensitive, brief),
+        **_choice(result.selector, result.samples, pd.DataFrame() if brief else None),
+        **_firmness(result.stability),
+        "cautions": cautions.species_cautions(result),
+        "map": None if sensitive else maps.suitability_map(file, view, points, result.legend, 600 if brief else 1000),
+        "range_map": None
+        if sensitive or brief or paths.range is None
+        else maps.range_map(file._replace(path=paths.range), view, points, paths.binary),
+        "calibration_plot": None
+        if brief or not result.calibration
+        else figures.calibration(result.calibration.tenths()),
+        "importance": figures.importance(result.importance),
+        "responses": figures.responses(curves, result.legend.title),
+    }
     write_page(
         path,
         "species.html",
@@ -80,6 +77,7 @@ def species_report(
         fields=describe_fields(records.table),
         total=len(fates),
         fates=fates.iloc[np.argsort(records.fate == USED, kind="stable")[: _MOST_RECORDS // (50 if brief else 1)]],
+        downloads=not brief,
         script=script,
         settings=settings,
     )

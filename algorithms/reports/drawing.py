@@ -1,4 +1,4 @@
-"""Matplotlib figures that embed in a page, drawn without pyplot or a screen."""
+"""Figures that embed in a page or a notebook, and their style. They are drawn without pyplot or a screen."""
 
 from __future__ import annotations
 
@@ -7,23 +7,24 @@ import io
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
-from functools import wraps
+from functools import cached_property, wraps
 from typing import Any
 
 import matplotlib
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..mapping.palette import CLASS_COLOURS
 from ..redaction import shareable
 from ..runtime.monitor import checkpoint
-from .fonts import fallback_families
+from .fonts import add_fallback_fonts
 
-INK, ACCENT, BLUE, GREY = "#22272e", "#c8501e", "#2a6f97", "#a9b0b8"
+INK, ACCENT, BLUE, GREY, GRID = "#22272e", "#c8501e", "#2a6f97", "#a9b0b8", "#e8eaed"
+FONT_SIZE = 9.5
 SAFE_COLOURS = CLASS_COLOURS[:8]
 
 _STYLE = {
-    "font.size": 9.5,
+    "font.size": FONT_SIZE,
     "text.color": INK,
     "axes.edgecolor": GREY,
     "axes.spines.top": False,
@@ -34,79 +35,84 @@ _STYLE = {
     "ytick.color": GREY,
     "xtick.labelcolor": INK,
     "ytick.labelcolor": INK,
-    "grid.color": "#e8eaed",
+    "grid.color": GRID,
     "legend.frameon": False,
-    "figure.constrained_layout.use": True,
     # Names may hold dollar signs or any script, so they are left to the browser as plain text.
     "text.parse_math": False,
     "svg.fonttype": "none",
     "svg.hashsalt": "redstart",
 }
-_METADATA = ("Creator", "Date", "Format", "Type")
 _lock = threading.Lock()
 
 
-_printing = ContextVar("printing", default=False)
+class Picture:
+    """A finished figure, which a notebook displays. As a string, it is the data URL that a page embeds.
 
+    Attributes
+    ----------
+    name : str
+        What it shows, as the stem of a file.
+    svg : bytes
+        The figure as SVG.
+    png : bytes
+        The figure as a PNG of 300 dpi, which is made when it is first asked for.
+    """
 
-class Picture(str):
-    """A figure as an SVG data address. One drawn for print also has a PNG."""
+    def __init__(self, name: str, svg: bytes, figure: Callable[[], Figure]) -> None:
+        self.name, self.svg, self._figure = name, svg, figure
 
-    name: str
-    svg: bytes
-    png: bytes
-
-    @classmethod
-    def of(cls, name: str, svg: bytes, png: bytes = b"") -> Picture:
-        picture = cls(data_address("svg+xml", svg))
-        picture.name, picture.svg, picture.png = name, svg, png
-        return picture
+    @cached_property
+    def png(self) -> bytes:
+        checkpoint()
+        # The layout is settled, and finding it again would double the time.
+        with _styled(constrained_layout=False):
+            figure = self._figure()
+            figure.set_layout_engine(None)
+            return _saved(figure, "png", dpi=300, metadata={"Software": None}, pil_kwargs={"compress_level": 3})
 
     @property
-    def png_address(self) -> str:
-        return data_address("png", self.png) if self.png else ""
+    def png_url(self) -> str:
+        return data_url("png", self.png)
+
+    def __str__(self) -> str:
+        return data_url("svg+xml", self.svg)
+
+    def _repr_svg_(self) -> str:
+        return self.svg.decode()
+
+    def _repr_png_(self) -> bytes:
+        return self.png
+
+
+def as_picture(draw: Callable[..., Figure]) -> Callable[..., Picture]:
+    """Make a function that builds a matplotlib figure return it as a `Picture`."""
+
+    @wraps(draw)
+    def picture(*arguments: Any) -> Picture:
+        checkpoint()
+        with _styled(constrained_layout=True):
+            figure = draw(*arguments)
+            svg = _saved(figure, "svg", dpi=150, metadata=dict.fromkeys(("Creator", "Date", "Format", "Type")))
+        return Picture(draw.__name__.strip("_"), svg, lambda: figure)
+
+    return picture
 
 
 @contextmanager
-def printing() -> Iterator[None]:
-    token = _printing.set(True)
-    try:
+def _styled(constrained_layout: bool) -> Iterator[None]:
+    """Apply our style for one figure at a time, since matplotlib's settings are process-wide."""
+    defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
+    with _lock, matplotlib.rc_context({**defaults, **_STYLE, "figure.constrained_layout.use": constrained_layout}):
         yield
-    finally:
-        _printing.reset(token)
 
 
-def embedded(draw: Callable[..., Figure]) -> Callable[..., Picture]:
-    """Make a function that builds a figure return it as a `Picture`.
-
-    Matplotlib's settings are process-wide, so they are ours only while one figure is drawn.
-    """
-
-    @wraps(draw)
-    def address(*arguments: Any) -> Picture:
-        checkpoint()
-        svg, png = io.BytesIO(), io.BytesIO()
-        defaults = {key: value for key, value in matplotlib.rcParamsDefault.items() if key != "backend"}
-        with _lock, matplotlib.rc_context({**defaults, **_STYLE}):
-            figure = draw(*arguments)
-            if families := fallback_families(figure):
-                # A text takes its fonts when it is made.
-                matplotlib.rcParams["font.family"] = ["sans-serif", *families]
-                figure = draw(*arguments)
-            figure.savefig(svg, format="svg", dpi=150, metadata=dict.fromkeys(_METADATA))
-            if _printing.get():
-                # The layout is settled, and finding it again would double the time.
-                with matplotlib.rc_context({"figure.constrained_layout.use": False}):
-                    figure.set_layout_engine(None)
-                    figure.savefig(
-                        png, format="png", dpi=300, metadata={"Software": None}, pil_kwargs={"compress_level": 3}
-                    )
-        return Picture.of(draw.__name__.strip("_"), svg.getvalue(), png.getvalue())
-
-    return address
+def _saved(figure: Figure, kind: str, **options: Any) -> bytes:
+    add_fallback_fonts(figure)
+    figure.savefig(file := io.BytesIO(), format=kind, **options)
+    return file.getvalue()
 
 
-def data_address(kind: str, content: bytes) -> str:
+def data_url(kind: str, content: bytes) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(content).decode()}"
 
 
@@ -114,6 +120,19 @@ def short(name: object, most: int = 28) -> str:
     """A name that fits beside an axis. Long names often differ only at the end, so the middle goes."""
     text = "".join(letter for letter in shareable(str(name)) if letter >= " ")
     return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-most // 2 :]}"
+
+
+def grid_shape(count: int, most_columns: int) -> tuple[int, int]:
+    """Return the rows and columns of the most even grid for `count` panels."""
+    rows = -(-count // most_columns)
+    return rows, -(-count // rows)
+
+
+def side_legend(axes: Axes, grid: Any = None, **options: Any) -> None:
+    """Put the legend to the right of the axes, and draw grid lines along the axis `grid`."""
+    axes.legend(loc="upper left", bbox_to_anchor=(1, 1), **options)
+    if grid:
+        axes.grid(axis=grid)
 
 
 def panels(figure: Figure, count: int, rows: int, columns: int, sharey: bool = False) -> Any:

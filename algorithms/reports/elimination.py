@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from ..measures.metrics import LABELS
 from ..samples.samples import Samples
 from ..workflows.elimination import EliminationResult
-from .drawing import ACCENT, BLUE, GREY, embedded, short
+from .drawing import ACCENT, BLUE, GREY, as_picture, short, side_legend
 from .page import Settings, write_page
 
 PROCEDURE_NAMES = {
@@ -44,7 +44,7 @@ def elimination_report(path: Path, samples: Samples, result: EliminationResult, 
     )
 
 
-@embedded
+@as_picture
 def _path(steps: pd.DataFrame, metric: str, label: str) -> Figure:
     figure = Figure((min(5 + 0.25 * len(steps), 9.5), 3.8))
     axes = figure.subplots()
@@ -60,6 +60,5 @@ def _path(steps: pd.DataFrame, metric: str, label: str) -> Figure:
     top.set_xticks(some["step"], some["predictors"], size=8.5)
     top.set_xlabel("Predictors left")
     axes.set(xlabel="Predictor removed", ylabel=label, xlim=(-0.6, len(steps) - 0.4))
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    axes.grid(axis="y")
+    side_legend(axes, "y")
     return figure

@@ -18,7 +18,7 @@ from ..mapping.palette import SUITABILITY_COLOURS
 from ..rasters.geotiff import MapFile
 from ..workflows.explaining import Explanation
 from . import figures
-from .drawing import ACCENT, BLUE, GREY, INK, embedded, panels, short
+from .drawing import ACCENT, BLUE, GREY, INK, as_picture, grid_shape, panels, short
 from .maps import map_panels
 from .page import Settings, write_page
 
@@ -50,10 +50,9 @@ def explanation_report(
     )
 
 
-@embedded
+@as_picture
 def _surfaces(surfaces: Sequence[Surface]) -> Figure:
-    columns = min(len(surfaces), 3)
-    rows = -(-len(surfaces) // columns)
+    rows, columns = grid_shape(len(surfaces), 3)
     figure = Figure((0.9 + 2.8 * columns, 2.7 * rows))
     grid = panels(figure, len(surfaces), rows, columns)
     colours, top = LinearSegmentedColormap.from_list("", SUITABILITY_COLOURS), max(s.mean.max() for s in surfaces)
@@ -80,7 +79,7 @@ def _surfaces(surfaces: Sequence[Surface]) -> Figure:
     return figure
 
 
-@embedded
+@as_picture
 def _swarm(found: Explanation) -> Figure:
     order = np.argsort(np.abs(found.shap.values).mean(axis=1), kind="stable")[-25:]
     figure = Figure((7.8, 1.3 + 0.42 * len(order)))

@@ -12,13 +12,14 @@ from ..evaluation.evidence import Evidence
 from ..evaluation.responses import Curve
 from ..learners.predictors import level_label
 from ..measures.correlation import cluster_predictors
-from .drawing import ACCENT, BLUE, GREY, INK, embedded, panels, short
+from .canvas import Canvas, Scale, Ticks, frame, round_ticks, text_width, x_axis, y_axis
+from .drawing import ACCENT, BLUE, GREY, INK, Picture, as_picture, grid_shape, short, side_legend
 
 MOST_IN_HEAT_MAP = 70
-MOST_CURVES = 24
+_MOST_CURVES = 24
 
 
-@embedded
+@as_picture
 def heat_map(matrix: pd.DataFrame, kept: Sequence[str]) -> Figure:
     """Alike predictors sit together, and kept ones are bold. A very large matrix shows the kept ones first."""
     shown = sorted(matrix.index, key=lambda name: name not in kept)[:MOST_IN_HEAT_MAP]
@@ -44,24 +45,25 @@ def heat_map(matrix: pd.DataFrame, kept: Sequence[str]) -> Figure:
     return figure
 
 
-@embedded
-def importance(drops: pd.DataFrame) -> Figure:
-    """`drops` is folds × predictors."""
-    means = drops.mean().sort_values()[-40:]
-    figure = Figure((7.5, 0.9 + 0.32 * len(means)))
-    axes = figure.subplots()
-    places = np.arange(len(means))
-    axes.barh(places, means, color=BLUE, height=0.62)
-    dots = drops[means.index].to_numpy()
-    axes.scatter(dots, np.tile(places, (len(dots), 1)), s=16, color="white", edgecolor=INK, linewidth=0.7, zorder=3)
-    axes.set_yticks(places, map(short, means.index))
-    axes.axvline(0, color=GREY, linewidth=0.8)
-    axes.set_xlabel("Fall in held-out AUC when the predictor is shuffled")
-    axes.grid(axis="x")
-    return figure
+def importance(drops: pd.DataFrame) -> Picture:
+    """Draw each predictor's mean fall in AUC as a bar, and each fold's as a dot. `drops` is folds × predictors."""
+    order = np.argsort(-drops.mean().to_numpy(), kind="stable")[:40]
+    names, drops = [short(name) for name in drops.columns[order]], drops.to_numpy()[:, order]
+    canvas, places = Canvas(540, 48 + 23 * len(names)), np.arange(len(names))
+    low, high = np.nanmin(drops, initial=0), np.nanmax(drops, initial=0.01)
+    x = Scale(low and low - 0.03 * (high - low), high + 0.05 * (high - low), text_width(names) + 12, canvas.width - 16)
+    y, ticks = Scale(len(names) - 0.4, -0.6, canvas.height - 38, 4), round_ticks(x.low, x.high, 7)
+    frame(canvas, x, y, x_grid=ticks)
+    canvas.boxes(x(0), y(places - 0.31), x(np.nanmean(drops, axis=0)), y(places + 0.31), BLUE)
+    canvas.lines(x(0), [y.start, y.end], GREY)
+    canvas.dots(x(drops[np.isfinite(drops)]), y(np.nonzero(np.isfinite(drops))[1]), 4, 0.7)
+    x_axis(canvas, x, y.start, ticks)
+    y_axis(canvas, x.start, y, enumerate(names))
+    canvas.text((x.start + x.end) / 2, y.start + 28, "Fall in held-out AUC when the predictor is shuffled")
+    return canvas.picture("importance")
 
 
-@embedded
+@as_picture
 def null_test(evidence: Evidence) -> Figure:
     """Draw the random stacks' statistic as a histogram, and the real one as a line."""
     figure = Figure((7.5, 2.5))
@@ -71,44 +73,60 @@ def null_test(evidence: Evidence) -> Figure:
     axes.axvline(np.quantile(evidence.null, 0.95), color=INK, linestyle=":", linewidth=1, label="95% of them")
     axes.axvline(evidence.statistic, color=ACCENT, linewidth=2.2, label="Real predictors")
     axes.set(xlabel="Gain in fit over position alone (weighted χ²)", ylabel="Random stacks", xlim=(0, reach))
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    side_legend(axes)
     return figure
 
 
-@embedded
-def responses(curves: Sequence[Curve], label: str = "Suitability") -> Figure:
-    curves = curves[:MOST_CURVES]
-    columns = min(len(curves), 3)
-    rows = -(-len(curves) // columns)
-    figure = Figure((0.5 + 2.8 * columns, 2.3 * rows))
-    grid = panels(figure, len(curves), rows, columns, sharey=True)
-    for axes, curve in zip(grid.flat, curves):
-        low, high = curve.by_fold.min(axis=0), curve.by_fold.max(axis=0)
-        if curve.predictor.levels:
-            places = np.arange(len(curve.x))
-            axes.bar(places, curve.mean, color=BLUE, width=0.7)
-            axes.vlines(places, low, high, color=INK, linewidth=0.9)
-            labels = [short(level_label(level), 12) for level in curve.predictor.levels]
-            every, crowded = len(places) // 25 + 1, sum(map(len, labels)) > 18
-            axes.set_xticks(places[::every], labels[::every], rotation=90 * crowded, size=7.5 if crowded else 9.5)
-        else:
-            axes.fill_between(curve.x, low, high, color=BLUE, alpha=0.18, linewidth=0)
-            axes.plot(curve.x, curve.mean, color=BLUE, linewidth=1.8)
-            ticks = curve.ticks(100)
-            axes.vlines(ticks, 0, 0.045, transform=axes.get_xaxis_transform(), color=ACCENT, linewidth=0.6)
-            axes.locator_params(axis="x", nbins=5)
-            if end := curve.open_end:
-                at, marker = (0, "<") if end == "lowest" else (-1, ">")
-                axes.plot(curve.x[at], curve.mean[at], marker, color=ACCENT, clip_on=False)
-        axes.set_xlabel(short(curve.predictor.name, 32))
-        axes.grid(axis="y")
-    for axes in grid[:, 0]:
-        axes.set_ylabel(label)
-    grid[0, 0].set_ylim(bottom=0)
-    return figure
+def responses(curves: Sequence[Curve], label: str = "Suitability") -> Picture:
+    """Draw a panel for each response curve, all on one scale whose title is `label`."""
+    curves = curves[:_MOST_CURVES]
+    top = 1.05 * (max(max(curve.by_fold.max(), curve.mean.max()) for curve in curves) or 1)
+    ticks, (rows, columns) = round_ticks(0, top, 5), grid_shape(len(curves), 3)
+    left = 28 + text_width([text for _, text in ticks])
+    height = 162 + max(_level_ticks(curve)[1] for curve in curves)
+    canvas = Canvas(left + 200 * columns, height * rows)
+    for at, curve in enumerate(curves):
+        row, column = divmod(at, columns)
+        y = Scale(0, top, height * row + 124, height * row + 6)
+        _add_response(canvas, curve, left + 200 * column, y, ticks)
+        if column == 0:
+            y_axis(canvas, left, y, ticks)
+            canvas.text(9, (y.start + y.end) / 2, label, angle=90)
+    return canvas.picture("responses")
 
 
-@embedded
+def _add_response(canvas: Canvas, curve: Curve, left: float, y: Scale, y_ticks: Ticks) -> None:
+    mean, low, high = y(curve.mean), y(curve.by_fold.min(axis=0)), y(curve.by_fold.max(axis=0))
+    ticks, extra_height = _level_ticks(curve)
+    values = np.arange(len(mean)) if ticks else curve.x
+    margin = 0.6 if ticks else 0.04 * np.ptp(values) or 0.5
+    x = Scale(values[0] - margin, values[-1] + margin, left, left + 184)
+    frame(canvas, x, y, y_grid=y_ticks)
+    if ticks:
+        canvas.boxes(x(values - 0.35), mean, x(values + 0.35), y.start, BLUE)
+        canvas.lines(x(values), [low, high], INK, 0.9)
+    else:
+        canvas.lines(x(np.append(values, values[::-1])), np.append(low, high[::-1]), "none", fill="#d9e5ec")
+        canvas.lines(x(values), mean, BLUE, 1.8)
+        canvas.lines(x(curve.ticks(100)), [[y.start], [y.start - 5.5]], ACCENT, 0.6)
+        if end := curve.open_end:
+            at, outward = (0, -3) if end == "lowest" else (-1, 3)
+            arrow = x(values[at]) + outward * np.array([-1, 1, -1]), mean[at] + np.array([-3.5, 0, 3.5])
+            canvas.lines(*arrow, "none", fill=ACCENT)
+        ticks = round_ticks(x.low, x.high, 5)
+        ticks = ticks[:: 1 + (len(ticks) * text_width([text for _, text in ticks]) > 170)]
+    x_axis(canvas, x, y.start, ticks, *((7.5, 90) if extra_height else ()))
+    canvas.text(left + 92, y.start + 27 + extra_height, short(curve.predictor.name, 32))
+
+
+def _level_ticks(curve: Curve) -> tuple[list[tuple[float, str]], float]:
+    """Return the ticks of a categorical predictor, and the extra height that they take if they must be turned."""
+    labels = [short(level_label(level), 12) for level in curve.predictor.levels]
+    crowded = len(labels) * (text_width(labels) + 3) > 175
+    return list(enumerate(labels))[:: len(labels) // 23 + 1], crowded * max(text_width(labels, 7.5) - 9, 1)
+
+
+@as_picture
 def size_curve(sizes: pd.DataFrame) -> Figure:
     """The last row, for all the predictors, stands apart if sizes are skipped before it."""
     figure = Figure((min(4.5 + 0.3 * len(sizes), 9), 3.2))
@@ -123,12 +141,11 @@ def size_curve(sizes: pd.DataFrame) -> Figure:
     axes.scatter(places[chosen], sizes["auc"][chosen], 190, "none", edgecolor=ACCENT, linewidth=2, label="Chosen")
     axes.set_xticks(places, [*sizes["predictors"][:-1], f"all {sizes['predictors'].iloc[-1]}"])
     axes.set(xlabel="Number of predictors", ylabel="Held-out AUC", xlim=(-0.6, places[-1] + 0.6))
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    axes.grid(axis="y")
+    side_legend(axes, "y")
     return figure
 
 
-@embedded
+@as_picture
 def calibration(tenths: pd.DataFrame) -> Figure:
     """Draw the share of sites that are occupied against their held-out probability, by tenths."""
     figure = Figure((4.4, 4))

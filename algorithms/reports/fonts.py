@@ -12,16 +12,18 @@ from matplotlib.ft2font import FT2Font
 from matplotlib.text import Text
 
 
-def fallback_families(figure: Figure) -> list[str]:
-    """Return the font families that a figure's texts need beside the default one."""
+def add_fallback_fonts(figure: Figure) -> None:
+    """Give a figure's texts the font families that they need beside the default one."""
     for axes in figure.axes:
         # Ticks get their texts only when asked for them.
         for axis in (axes.xaxis, axes.yaxis):
             if axis.have_units():
                 axis.get_majorticklabels()
-    letters = {letter for text in figure.findobj(Text) for letter in text.get_text() if not letter.isascii()}
-    missing = frozenset(map(ord, letters)) - _default_letters()
-    return list(_families_with(missing)) if missing else []
+    texts = figure.findobj(Text)
+    letters = {letter for text in texts for letter in text.get_text() if not letter.isascii()}
+    if missing := frozenset(map(ord, letters)) - _default_letters():
+        for text in texts:
+            text.set_fontfamily(["sans-serif", *_families_with(missing)])
 
 
 @cache

@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ..measures.metrics import LABELS
-from .drawing import ACCENT, BLUE, GREY, embedded, short
+from .drawing import ACCENT, BLUE, GREY, as_picture, short, side_legend
 from .page import Settings, write_page
 
 
@@ -19,7 +19,7 @@ def jackknife_report(path: Path, table: pd.DataFrame, metric: str, settings: Set
     write_page(path, "jackknife.html", table=table, needed=needed, label=LABELS[metric], chart=chart, settings=settings)
 
 
-@embedded
+@as_picture
 def _bars(table: pd.DataFrame, label: str, chance: float) -> Figure:
     table = table[:60]
     figure = Figure((9, 1.4 + 0.28 * len(table)))
@@ -35,5 +35,5 @@ def _bars(table: pd.DataFrame, label: str, chance: float) -> Figure:
         axes.grid(axis="x")
     grid[0].set_yticks(places, map(short, table["predictor"]))
     grid[0].set_ylim(len(table) - 0.4, -0.6)
-    grid[1].legend(loc="upper left", bbox_to_anchor=(1, 1))
+    side_legend(grid[1])
     return figure

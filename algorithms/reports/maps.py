@@ -4,161 +4,177 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
-from textwrap import fill
+from textwrap import wrap
 from typing import Any
 
 import numpy as np
 from matplotlib import colormaps
-from matplotlib.cm import ScalarMappable
-from matplotlib.colors import LinearSegmentedColormap, ListedColormap, Normalize, to_rgba
+from matplotlib.colors import ListedColormap, to_hex, to_rgba_array
 from matplotlib.figure import Figure
-from matplotlib.patches import Patch
-from matplotlib.ticker import FuncFormatter
+from PIL import Image
 
 from ..background.areas import Polygon
 from ..geodesy import is_geographic
 from ..mapping.legends import NO_ANALOGUE, RANGE, Classes, Legend, Ramp
-from ..mapping.marks import SUITABLE, has_mark, marked
+from ..mapping.marks import SUITABLE, has_mark
 from ..mapping.palette import SUITABILITY_COLOURS, UNSUITABLE
 from ..rasters.geotiff import MapFile
 from ..rasters.grid import Grid, Window
 from ..rasters.sources import RasterSource
+from ..runtime.monitor import checkpoint
 from ..samples.samples import Samples
-from .drawing import INK, SAFE_COLOURS, embedded, short
+from .canvas import Canvas, Scale, round_ticks, text_width, x_axis, y_axis
+from .drawing import INK, SAFE_COLOURS, Picture, as_picture, grid_shape, short, side_legend
 
-_PIXELS = 1000
+# A map is an image with a palette, which is several times quicker to compress than one of free colours. A ramp's
+# shades come first, and then the same shades as they look where there is no analogue.
+_SHADES, _TRANSPARENT = 127, 255
+
+Points = tuple[np.ndarray, np.ndarray]
 
 
-@embedded
-def suitability_map(file: MapFile, view: Window, points: tuple[np.ndarray, np.ndarray], legend: Ramp) -> Figure:
+def suitability_map(file: MapFile, view: Window, points: Points, legend: Ramp, pixels: int = 1000) -> Picture:
     """Draw the part `view` of a map, with records given as fractional rows and columns."""
-    cells = thumbnail(file.path, file.window, view, _PIXELS)
-    figure = _with_records(coloured(cells, legend), file.grid, view, points, "#eef1f4")
-    _add_key(figure, figure.axes[0], legend, 0.6, bool(without_analogue(cells, legend).any()))
-    return figure
+    image = _indexed(thumbnail(file, view, pixels), legend)
+    return _map_with_records(image, legend, file.grid, view, points, "#eef1f4").picture("suitability_map")
 
 
-@embedded
-def range_map(file: MapFile, view: Window, points: tuple[np.ndarray, np.ndarray], binary: Path | None) -> Figure:
+def range_map(file: MapFile, view: Window, points: Points, binary: Path | None) -> Picture:
     """Draw the likely range and, with the `binary` map, the suitable land that it leaves out."""
-    cells = thumbnail(file.path, file.window, view, _PIXELS)
+    cells = thumbnail(file, view, 1000)
     if binary is not None:
-        cells[(cells == 0) & (thumbnail(binary, file.window, view, _PIXELS) == SUITABLE)] = len(RANGE.labels)
+        cells[(cells == 0) & (thumbnail(file._replace(path=binary), view, 1000) == SUITABLE)] = len(RANGE.labels)
     legend = Classes("", (*RANGE.labels, "Suitable, but far from the records"), (*RANGE.colours, "#a6cee3"))
-    figure = _with_records(coloured(cells, legend), file.grid, view, points, "white")
-    _add_classes(figure.axes[0], legend, set(np.unique(cells.compressed())))
-    return figure
+    return _map_with_records(_indexed(cells, legend), legend, file.grid, view, points, "white").picture("range_map")
 
 
-def _with_records(
-    colours: np.ndarray, grid: Grid, view: Window, points: tuple[np.ndarray, np.ndarray], backdrop: str
-) -> Figure:
-    """Draw a map that is coloured already. For print it is then enlarged as bytes, in a fraction of the memory."""
+def _map_with_records(codes: np.ndarray, legend: Legend, grid: Grid, view: Window, points: Points, sea: str) -> Canvas:
     west, south, east, north = grid.bounds(view)
-    degrees, aspect = is_geographic(grid.crs), stretch(grid, view)
-    figure = Figure((8.6, float(np.clip(0.6 + 7 * aspect * (north - south) / (east - west), 2.5, 7.5))))
-    axes = figure.subplots()
-    axes.set_facecolor(backdrop)
-    axes.imshow(colours, extent=(west, east, south, north), interpolation="none", aspect=aspect)
-    axes.autoscale(False)
-    size = float(np.clip(1200 / len(points[0]), 1.5, 16))
-    axes.scatter(*grid.position(*points), size, "white", edgecolor=INK, linewidth=0.3, rasterized=len(points[0]) > 2000)
-    for axis, (minus, plus) in ((axes.xaxis, "WE"), (axes.yaxis, "SN")):
-        if degrees:
-            axis.set_major_formatter(
-                FuncFormatter(lambda v, _, a=minus, b=plus: f"{abs(v):g}°{a if v < 0 else b if v else ''}")
-            )
-        else:
-            axis.set_major_formatter(FuncFormatter(lambda v, _: f"{v:,.0f}"))
-    axes.locator_params(nbins=6)
-    axes.spines[:].set_visible(False)
-    return figure
+    shape = _aspect(grid, view)
+    width, height = min(470, 520 / shape), min(470 * shape, 520)
+    x_ticks = _coordinate_ticks(west, east, width / 75, "WE" * is_geographic(grid.crs))
+    y_ticks = _coordinate_ticks(south, north, height / 45, "SN" * is_geographic(grid.crs))
+    left = 12 + text_width([label for _, label in y_ticks])
+    x, y = Scale(west, east, left, left + width), Scale(south, north, 6 + height, 6)
+    canvas = Canvas(x.end + _key_width(legend), max(height + 28, 170))
+    canvas.boxes(x.start, y.end, x.end, y.start, sea)
+    canvas.image(x.start, y.end, x.end, y.start, _image(codes, legend))
+    eastings, northings = grid.position(*points)
+    dots = np.array([x(eastings), y(northings)])[:, view.holds(*points)]
+    diameter = np.sqrt(np.clip(1200 / max(len(eastings), 1), 1.5, 16))
+    canvas.dots(*(np.unique(dots.round(), axis=1) if len(eastings) > 2000 else dots), diameter, 0.3)
+    x_axis(canvas, x, y.start, x_ticks)
+    y_axis(canvas, x.start, y, y_ticks)
+    _add_key(canvas, x.end + 14, legend, [codes])
+    return canvas
 
 
-def coloured(cells: np.ma.MaskedArray, legend: Legend) -> np.ndarray:
-    """Return a map's colours as RGBA bytes. Cells with no analogue are veiled, as they are in QGIS."""
-    colours, veiled = _scale(legend).to_rgba(cells, bytes=True), without_analogue(cells, legend)
-    veil = 255 * np.array(to_rgba(NO_ANALOGUE.colours[1]))
-    colours[veiled] = NO_ANALOGUE.opacity * veil + (1 - NO_ANALOGUE.opacity) * colours[veiled]
-    return colours
+def _coordinate_ticks(low: float, high: float, most: float, hemispheres: str) -> list[tuple[float, str]]:
+    ticks = round_ticks(low, high, int(np.clip(most, 1, 6)))
+    return [(v, f"{abs(v):g}°{hemispheres[int(v > 0)] if v else ''}") for v, _ in ticks] if hemispheres else ticks
 
 
-def without_analogue(cells: np.ma.MaskedArray, legend: Legend) -> np.ndarray:
-    if isinstance(legend, Ramp) and legend.marked:
-        return has_mark(cells.data) & ~np.ma.getmaskarray(cells)
-    return np.zeros(cells.shape, bool)
-
-
-def _scale(legend: Legend) -> ScalarMappable:
-    if isinstance(legend, Ramp):
-        return ScalarMappable(Normalize(legend.low, legend.high), LinearSegmentedColormap.from_list("", legend.colours))
-    return ScalarMappable(Normalize(-0.5, len(legend.colours) - 0.5), ListedColormap(legend.colours))
-
-
-def _add_key(figure: Figure, axes: Any, legend: Ramp, height: float, with_veil: bool) -> None:
-    bar = figure.colorbar(_scale(legend), ax=axes, shrink=height, label=fill(legend.title, 28))
-    bar.outline.set_visible(False)
-    if with_veil:
-        colour = coloured(np.ma.array([marked(np.zeros(1), np.ones(1, bool))]), legend)[0, 0] / 255
-        patch = Patch(color=colour, label=fill(NO_ANALOGUE.title, 9))
-        bar.ax.legend(handles=[patch], loc="upper left", bbox_to_anchor=(0, -0.03), borderaxespad=0, borderpad=0)
-
-
-def _add_classes(axes: Any, legend: Classes, seen: set[float]) -> None:
-    listed = [(code, label) for code, label in enumerate(legend.labels) if label and (code in seen or code < 2)]
-    patches = [Patch(color=legend.colours[code], label=fill(short(label, 40), 22)) for code, label in listed[:16]]
-    axes.legend(handles=patches, loc="upper left", bbox_to_anchor=(1, 1))
-
-
-@embedded
 def map_panels(
     files: Mapping[str, MapFile], legend: Legend, outline: Polygon | None = None, view: Window | None = None
-) -> Figure:
-    """Draw small maps under their titles, with one legend."""
-    _, grid, whole = next(iter(files.values()))
-    window = view or whole
-    west, south, east, north = grid.bounds(window)
-    shape = stretch(grid, window) * (north - south) / (east - west)
-    columns = min(len(files), 5 if shape > 0.8 else 3 if shape > 0.55 else 2)
-    rows = -(-len(files) // columns)
-    columns = -(-len(files) // rows)
-    width = min(7.8 / columns, 3.4 / min(shape, 1.2))
-    titles = [fill(short(title, 60).replace("_", " "), int(width * 13), break_on_hyphens=False) for title in files]
-    heading = 0.15 + 0.17 * max(title.count("\n") + 1 for title in titles)
-    figure = Figure((width * columns + 1.8, rows * (float(np.clip(width * shape, 0.8, 3.6)) + heading)))
-    panels = figure.subplots(rows, columns, squeeze=False)
-    if outline is not None:
-        across = (np.linspace(window[at], window[at + 2] - 1, 200).round().astype(int) for at in (0, 1))
-        cells = np.meshgrid(*across, indexing="ij")
-        inside = outline.contains(cells[0].ravel(), cells[1].ravel()).reshape(200, 200)
-    seen: set[float] = set()
-    veiled = False
-    for axes, title, (path, grid, whole) in zip(panels.flat, titles, files.values()):
-        window = view or whole
-        west, south, east, north = grid.bounds(window)
-        picture = thumbnail(path, whole, window, int(width * 130))
-        seen.update(() if isinstance(legend, Ramp) else np.unique(picture.compressed()))
-        veiled |= bool(without_analogue(picture, legend).any())
-        extent = west, east, south, north
-        axes.imshow(coloured(picture, legend), aspect=stretch(grid, window), interpolation="none", extent=extent)
-        if outline is not None and inside.any() and not inside.all():
-            colour = "white" if legend.colours == SUITABILITY_COLOURS else INK
-            axes.contour(*grid.centres(*cells), inside, [0.5], colors=colour, linewidths=0.6)
-        axes.set(xticks=[], yticks=[], facecolor="white" if UNSUITABLE in legend.colours else "#e3e7eb")
-        axes.spines[:].set_visible(True)
-        axes.spines[:].set_color(UNSUITABLE)
-        axes.set_title(title, size=9.5)
-    for axes in panels.flat[len(files) :]:
-        axes.set_axis_off()
+) -> Picture:
+    """Draw small maps under their titles, with one legend, and the `outline` of a polygon on each."""
+    first = next(iter(files.values()))
+    shape = _aspect(first.grid, view or first.window)
+    rows, columns = grid_shape(len(files), 5 if shape > 0.8 else 3 if shape > 0.55 else 2)
+    width = min(560 / columns - 8, 260 / shape)
+    room = max(width, 60) + 8
+    titles = [wrap(short(title, 60).replace("_", " "), int(room / 6), break_on_hyphens=False) for title in files]
+    heading = 10 + 12 * max(map(len, titles))
+    canvas = Canvas(room * columns + _key_width(legend), max(rows * (heading + width * shape) + 4, 170))
+    edges, drawn = None if outline is None else _edges(outline, view or first.window), []
+    for at, (title, file) in enumerate(zip(titles, files.values())):
+        checkpoint()
+        window, left = view or file.window, 4 + at % columns * room
+        own, top = _aspect(file.grid, window), heading + at // columns * (heading + width * shape)
+        x, y = Scale(0, 1, left, left + width * min(shape / own, 1)), Scale(0, 1, top, top + width * min(own, shape))
+        drawn.append(_indexed(thumbnail(file, window, int(1.8 * max(x.end - left, y.end - top))), legend))
+        canvas.boxes(left, top, x.end, y.end, "white" if UNSUITABLE in legend.colours else "#e3e7eb", UNSUITABLE)
+        canvas.image(left, top, x.end, y.end, _image(drawn[-1], legend))
+        if edges is not None:
+            canvas.lines(x(edges[0]), y(edges[1]), "white" if legend.colours == SUITABILITY_COLOURS else INK, 0.6)
+        for above, line in enumerate(reversed(title)):
+            canvas.text(x(0.5), top - 9 - 12 * above, line)
+    _add_key(canvas, room * columns + 10, legend, drawn)
+    return canvas.picture("map_panels")
+
+
+def _edges(polygon: Polygon, window: Window, steps: int = 300) -> np.ndarray:
+    """Return a polygon's outline as (x, y) × ends × segments, in shares of the window's width and height."""
+    lattice = (np.linspace(window[at], window[at + 2] - 1, steps).round().astype(int) for at in (0, 1))
+    inside = polygon.contains(*(part.ravel() for part in np.meshgrid(*lattice, indexing="ij"))).reshape(steps, steps)
+    (row, column), (top, left) = np.nonzero(np.diff(inside, axis=1)), np.nonzero(np.diff(inside, axis=0))
+    upright, level = [[column + 1] * 2, [row, row + 1]], [[left, left + 1], [top + 1] * 2]
+    return np.concatenate([upright, level], axis=2) / steps
+
+
+def _indexed(cells: np.ma.MaskedArray, legend: Legend) -> np.ndarray:
+    """Return the place of each cell's colour in the legend's `_palette`."""
     if isinstance(legend, Ramp):
-        _add_key(figure, panels, legend, min(1.8 / rows, 0.65 if veiled else 0.9), veiled)
+        shades = (cells.filled(legend.low) - legend.low) * (_SHADES / (legend.high - legend.low or 1))
+        codes = shades.clip(0, _SHADES - 1).astype(np.uint8)
+        if legend.marked:
+            codes += has_mark(cells.data) * np.uint8(_SHADES)
     else:
-        _add_classes(panels[0, -1], legend, seen)
-    return figure
+        codes = cells.filled(0).clip(0, _TRANSPARENT - 1).astype(np.uint8)
+    return np.where(np.ma.getmaskarray(cells), np.uint8(_TRANSPARENT), codes)
 
 
-def thumbnail(path: Path, window: Window, view: Window, pixels: int) -> np.ma.MaskedArray:
-    source, (height, width) = RasterSource(str(path)), view.shape
+def _palette(legend: Legend) -> np.ndarray:
+    """Return the legend's colours as RGB from 0 to 1. Cells with no analogue are greyed, as they are in QGIS."""
+    stops = to_rgba_array(list(legend.colours))[:, :3]
+    if isinstance(legend, Classes):
+        return stops[:_TRANSPARENT]
+    places = np.linspace(0, len(stops) - 1, _SHADES)
+    shades = np.column_stack([np.interp(places, range(len(stops)), channel) for channel in stops.T])
+    grey = to_rgba_array(NO_ANALOGUE.colours[1])[:, :3]
+    return np.vstack([shades, shades + NO_ANALOGUE.opacity * (grey - shades)])
+
+
+def _image(codes: np.ndarray, legend: Legend) -> Image.Image:
+    image = Image.fromarray(codes)
+    image.putpalette((255 * _palette(legend)).round().astype(np.uint8).tobytes().ljust(3 * 256, b"\xff"))
+    image.info["transparency"] = _TRANSPARENT
+    return image
+
+
+def _key_width(legend: Legend) -> float:
+    return 104 if isinstance(legend, Ramp) else 40 + text_width([label[:22] for label in legend.labels])
+
+
+def _add_key(canvas: Canvas, left: float, legend: Legend, maps: list[np.ndarray]) -> None:
+    """Add a ramp's colour bar, and a swatch for each class that the indexed maps show."""
+    shown, top = sum(np.bincount(codes.ravel(), minlength=256) for codes in maps)[:_TRANSPARENT], 14.0
+    if isinstance(legend, Ramp):
+        y, ticks = (
+            Scale(legend.low, legend.high, min(canvas.height - 36, 250), top),
+            round_ticks(legend.low, legend.high, 5),
+        )
+        canvas.image(left, y.end, left + 12, y.start, _image(np.arange(_SHADES, dtype=np.uint8)[::-1, None], legend))
+        y_axis(canvas, left + 12, y, ticks, side=1)
+        title_at = left + 29 + text_width([label for _, label in ticks])
+        for line, text in enumerate(wrap(legend.title, 24)):
+            canvas.text(title_at + 12 * line, (y.start + y.end) / 2, text, angle=90)
+        classes, top = [(_SHADES, NO_ANALOGUE.title)] * bool(shown[_SHADES:].any()), y.start + 20
+    else:
+        labels = enumerate(legend.labels[:_TRANSPARENT])
+        classes = [(code, label) for code, label in labels if label and (code < 2 or shown[code])]
+    for code, label in classes[:16]:
+        canvas.boxes(left, top - 5, left + 12, top + 5, to_hex(_palette(legend)[code]))
+        for text in wrap(short(label, 40), 22):
+            canvas.text(left + 18, top, text, "left")
+            top += 12
+        top += 4
+    canvas.height = max(canvas.height, top)
+
+
+def thumbnail(file: MapFile, view: Window, pixels: int) -> np.ma.MaskedArray:
+    """Return the part `view` of a map, thinned to at most `pixels` cells each way."""
+    source, window, (height, width) = RasterSource(str(file.path)), file.window, view.shape
     shrink = max(height / pixels, width / pixels, 1)
     with source.errors():
         box = (view.left - window.left, view.top - window.top, width, height)
@@ -167,13 +183,14 @@ def thumbnail(path: Path, window: Window, view: Window, pixels: int) -> np.ma.Ma
         return np.ma.masked_equal(cells, dataset.GetRasterBand(1).GetNoDataValue())
 
 
-def stretch(grid: Grid, view: Window) -> float:
-    """How much taller than wide a map unit must be drawn."""
-    _, south, _, north = grid.bounds(view)
-    return 1 / max(float(np.cos(np.radians((south + north) / 2))), 0.2) if is_geographic(grid.crs) else 1
+def _aspect(grid: Grid, view: Window) -> float:
+    """Return the view's height over its width, as they are on the ground."""
+    west, south, east, north = grid.bounds(view)
+    narrowing = max(float(np.cos(np.radians((south + north) / 2))), 0.2) if is_geographic(grid.crs) else 1
+    return (north - south) / (east - west) / narrowing
 
 
-@embedded
+@as_picture
 def fold_map(samples: Samples) -> Figure:
     xy_km, fold = np.asarray(samples.xy_km), np.asarray(samples.fold)
     labels, fold = np.unique(fold, return_inverse=True)
@@ -191,7 +208,7 @@ def fold_map(samples: Samples) -> Figure:
     for index, label in enumerate(labels[:12]):
         axes.scatter([], [], color=colours[np.argmax(fold == index)], label=f"Fold {label}")
     axes.set(aspect="equal", xlabel="km east of the centre", ylabel="km north of the centre")
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    side_legend(axes)
     return figure
 
 

@@ -53,10 +53,7 @@ _TEMPLATES.filters.update(
 _TEMPLATES.tests["is_verdict"] = lambda text: text.startswith(VERDICT_LABEL)
 
 
-def render(template: str, **content: Any) -> str:
-    return re.sub(r"\n\s*\n", "\n", _TEMPLATES.get_template(template).render(**content))
-
-
 def write_page(path: Path, template: str, **content: Any) -> None:
-    """Every page repeats the warnings that the run has given so far."""
-    path.write_text(render(template, warnings=current().warnings, **content), encoding="utf-8")
+    """Render a template into a file. Every page repeats the warnings that the run has given so far."""
+    page = _TEMPLATES.get_template(template).render(warnings=current().warnings, **content)
+    path.write_text(re.sub(r"\n\s*\n", "\n", page), encoding="utf-8")

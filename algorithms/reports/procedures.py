@@ -15,7 +15,7 @@ from ..rasters.geotiff import MapFile
 from ..rasters.grid import Grid
 from ..workflows.procedures import ProcedureStudy
 from . import maps
-from .drawing import INK, embedded
+from .drawing import INK, Picture, as_picture
 from .elimination import PROCEDURE_NAMES
 from .figures import heat_map
 from .page import Settings, write_page
@@ -37,7 +37,7 @@ def procedures_report(
 
 
 def _map_content(study: ProcedureStudy, result: SubsetMaps, grid: Grid, known_range: Polygon | None) -> dict[str, Any]:
-    def panels(ending: str) -> str | None:
+    def panels(ending: str) -> Picture | None:
         names = [name for name in result.paths if ending in name]
         if not names:
             return None
@@ -60,7 +60,7 @@ def _map_content(study: ProcedureStudy, result: SubsetMaps, grid: Grid, known_ra
     }
 
 
-@embedded
+@as_picture
 def _boxes(table: pd.DataFrame, scores: np.ndarray) -> Figure:
     """AUC and TSS of each subset over the folds. `scores` is subsets × folds × metrics."""
     figure = Figure((min(3 + 0.4 * len(table), 9.5), 5.4))

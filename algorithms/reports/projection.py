@@ -13,7 +13,7 @@ from ..mapping.legends import CHANGE
 from ..mapping.mapset import Maps
 from ..rasters.scenarios import PRESENT, Scenario
 from ..verdict import Verdict
-from .drawing import INK, embedded, short
+from .drawing import INK, as_picture, short, side_legend
 from .maps import map_panels
 from .page import Settings, write_page
 
@@ -58,7 +58,7 @@ def projection_report(
     )
 
 
-@embedded
+@as_picture
 def _bars(changes: pd.DataFrame) -> Figure:
     figure = Figure((8.6, 1.2 + 0.3 * len(changes)))
     axes, places = figure.subplots(), np.arange(len(changes))
@@ -74,6 +74,5 @@ def _bars(changes: pd.DataFrame) -> Figure:
     axes.xaxis.set_major_formatter(lambda area, _: f"{abs(area):,.10g}")
     axes.locator_params(axis="x", nbins=6)
     axes.set(xlabel="km²", ylim=(len(changes) - 0.4, -0.6))
-    axes.legend(loc="upper left", bbox_to_anchor=(1, 1))
-    axes.grid(axis="x")
+    side_legend(axes, "x")
     return figure

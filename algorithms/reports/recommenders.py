@@ -12,7 +12,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from ..recommendation import MODELS
 from ..recommendation.comparison import RARITY, Comparison
-from .drawing import ACCENT, BLUE, GREY, SAFE_COLOURS, embedded
+from .drawing import ACCENT, BLUE, GREY, SAFE_COLOURS, as_picture
 from .page import Settings, write_page
 
 _INPUTS = {"both": "location and environment", "location": "location only", "environment": "environment only"}
@@ -47,7 +47,7 @@ def _labels(table: pd.DataFrame) -> list[str]:
     return [label(row) for row in table.to_dict("records")]
 
 
-@embedded
+@as_picture
 def _scores(table: pd.DataFrame, top: int) -> Figure:
     figure = Figure((8, 0.9 + 0.27 * len(table)))
     places = np.arange(len(table))
@@ -62,7 +62,7 @@ def _scores(table: pd.DataFrame, top: int) -> Figure:
     return figure
 
 
-@embedded
+@as_picture
 def _curves(table: pd.DataFrame, curves: np.ndarray, top: int) -> Figure:
     figure = Figure((8, 3.6))
     axes = figure.subplots()

@@ -8,12 +8,12 @@ from matplotlib.figure import Figure
 
 from ..learners.predictors import encoded
 from ..samples.samples import Samples
-from .drawing import ACCENT, embedded, short
+from .drawing import ACCENT, as_picture, short
 
 MOST_IN_MATRIX = 64
 
 
-@embedded
+@as_picture
 def scatter_matrix(samples: Samples) -> Figure:
     """Painted as one picture, since thousands of small axes would take minutes."""
     predictors, values = encoded(samples.X.iloc[:, :MOST_IN_MATRIX])

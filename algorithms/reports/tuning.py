@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from ..measures.metrics import LABELS
 from ..workflows.tuning import Tuning
-from .drawing import ACCENT, SAFE_COLOURS, embedded
+from .drawing import ACCENT, SAFE_COLOURS, as_picture, side_legend
 from .page import Settings, write_page
 
 
@@ -27,7 +27,7 @@ def tuning_report(path: Path, tuning: Tuning, settings: Settings) -> None:
     )
 
 
-@embedded
+@as_picture
 def _lines(table: pd.DataFrame, criterion: str, label: str) -> Figure:
     figure = Figure((7.5, 3.6))
     axes = figure.subplots()
@@ -41,6 +41,5 @@ def _lines(table: pd.DataFrame, criterion: str, label: str) -> Figure:
         )
     axes.scatter(table["regularization"][0], table[criterion][0], 220, "none", edgecolor=ACCENT, linewidth=2, zorder=3)
     axes.set(xlabel="Regularisation multiplier", ylabel=label)
-    axes.legend(title="Features", loc="upper left", bbox_to_anchor=(1, 1))
-    axes.grid(axis="y")
+    side_legend(axes, "y", title="Features")
     return figure
