@@ -11,11 +11,12 @@ from .base import Arrays, arrays_with_prefix
 from .maxent import MaxEnt
 from .predictors import Predictor
 
-# The wider model is smooth, since it must hold far from the records. This multiplier and squaring its ratio gave
-# the best AUC on the outlying records of species that the benchmark `far_populations` does not use.
+# The wider model is smooth, since it must hold far from the records.
 _WIDER_REGULARIZATION = 3.0
-# The wider model changes nothing where it rates a place as high as nine presences in ten.
-_PRESENCES_BELOW = 0.1
+# It changes nothing down to a quarter of its rating of the lowest tenth of the presences. A higher level ranks far
+# places a little better, but lowers the held-out AUC at home. Both were measured on species that the benchmark
+# `far_populations` does not use.
+_PRESENCES_BELOW, _SHARE_OF_RATING = 0.1, 0.25
 _MOST_LIMITING, _LEAST_RULED_OUT = 2, 0.1
 
 
@@ -48,7 +49,7 @@ class Bounds:
         fade = np.exp(-squares / 2)
         if self._wider is None:
             return fade
-        return fade * np.minimum(self._wider.predict_encoded(values[self._rows]) / self._level, 1) ** 2
+        return fade * np.minimum(self._wider.predict_encoded(values[self._rows]) / self._level, 1)
 
 
 def fit_fade(predictors: Sequence[Predictor], values: np.ndarray) -> Arrays:
@@ -69,7 +70,8 @@ def fit_wider(predictors: Sequence[Predictor], presences: np.ndarray, wider: pd.
     present = np.arange(values.shape[1]) < presences.shape[1]
     described = _with_ranges([predictors[at] for at in rows], ranges)
     model = MaxEnt("lq", _WIDER_REGULARIZATION).fit_encoded(described, values, present, np.ones(len(present)))
-    level = max(float(f"{np.quantile(model.predict_encoded(presences), _PRESENCES_BELOW):.2g}"), 1e-6)
+    rating = np.quantile(model.predict_encoded(presences), _PRESENCES_BELOW)
+    level = max(float(f"{_SHARE_OF_RATING * rating:.2g}"), 1e-6)
     return {
         f"wider/{key}": array for key, array in {**model.arrays_, "ranges": ranges, "level": np.array(level)}.items()
     }

@@ -193,8 +193,8 @@ def _extrapolation(result: SpeciesResult) -> str:
     elif not getattr(result.model.core, "clamp", True):
         beyond = "responses were extrapolated"
     wider = (
-        " Suitability was also lowered where a smooth MaxEnt model against all the rasters' land rated a cell below "
-        "nine in ten of the presences."
+        " Suitability was also lowered where a smooth MaxEnt model against all the rasters' land rated a cell far "
+        "below the presences."
     )
     return (
         f"In {result.map.extrapolated:.1%} of the map, a predictor lay outside its training range. There, {beyond}, "
