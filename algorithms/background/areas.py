@@ -90,8 +90,7 @@ class Buffer:
     as a continent and ignores stray records. It is at least ten cells.
     """
 
-    def __init__(self, grid: Grid, x: np.ndarray, y: np.ndarray, crs: str, km: float = 0) -> None:
-        lon, lat = transform(x, y, crs, WGS84)
+    def __init__(self, grid: Grid, lon: np.ndarray, lat: np.ndarray, km: float = 0) -> None:
         positions = geocentric(lon, lat)
         if not km:
             spread = arc(np.median(np.linalg.norm(positions - np.median(positions, axis=0), axis=1)))
@@ -123,8 +122,8 @@ class Buffer:
 class Ring:
     """An area, less everything within `km` of any point."""
 
-    def __init__(self, area: Area, grid: Grid, x: np.ndarray, y: np.ndarray, crs: str, km: float) -> None:
-        self._area, self._core, self.window = area, Buffer(grid, x, y, crs, km), area.window
+    def __init__(self, area: Area, grid: Grid, lon: np.ndarray, lat: np.ndarray, km: float) -> None:
+        self._area, self._core, self.window = area, Buffer(grid, lon, lat, km), area.window
         self.description = f"{area.description}, but over {km:,g} km from any"
 
     def contains(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:

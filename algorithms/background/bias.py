@@ -23,7 +23,7 @@ _MOST_DRAWS = 4_000_000
 def thin(records: Occurrences, km: float, seed: int) -> Occurrences:
     """Visit the records in random order, and keep each that is over `km` from all those kept before it."""
     used, table = records.used, records.table
-    positions = geocentric(table.x[used], table.y[used], table.crs)
+    positions = geocentric(*table.lonlat[:, used])
     tree, dropped = cKDTree(positions), np.zeros(len(table), bool)
     for at in np.random.default_rng(seed).permutation(len(used)).tolist():
         if not dropped[used[at]]:

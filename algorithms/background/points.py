@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from .. import defaults
 from ..errors import InputError
@@ -14,15 +13,8 @@ from ..geodesy import WGS84, chord, destination, geocentric, transform
 from ..rasters.grid import Window
 from ..rasters.sources import RasterSource
 from ..rasters.stack import RasterStack, check_size
-from ..records.occurrences import (
-    ABSENT,
-    OFF_AREA,
-    USED_AS_ABSENCE,
-    Occurrences,
-    cell_numbers,
-    one_per_cell,
-    sample_points,
-)
+from ..records.locating import LocatedTable, sample_points
+from ..records.occurrences import ABSENT, OFF_AREA, USED_AS_ABSENCE, Occurrences
 from ..records.presence import find_result
 from ..records.roles import Roles
 from ..runtime.monitor import checkpoint, note, warn
@@ -73,24 +65,24 @@ def draw_background(
     area: Area = WholeExtent(stack.window)
     if settings.polygons:
         area = Polygon(grid, settings.polygons)
-        records = records.without(~area.contains(*grid.cells(table.x, table.y, table.crs)), OFF_AREA)
+        records = records.without(~area.contains(*table.cells), OFF_AREA)
         if len(records.used) == 0:
             raise InputError("No record lies in the study area. Check the polygon layer and its CRS.")
     if method == "absences":
         records, background = _absences(records, stack, area, settings.absences)
     if settings.thinning_km:
         records = thin(records, settings.thinning_km, seed)
-    x, y = table.x[records.used], table.y[records.used]
+    lon, lat = table.lonlat[:, records.used]
     if method == "absences":
         return records, background
     if method == "nearby":
-        return records, _nearby(stack, x, y, table.crs, settings.km or defaults.NEARBY_KM, seed)
+        return records, _nearby(stack, lon, lat, table.crs, settings.km or defaults.NEARBY_KM, seed)
     if method in ("buffer", "ring", "dissimilar") and not settings.polygons:
-        area = buffer = Buffer(grid, x, y, table.crs, settings.km)
+        area = buffer = Buffer(grid, lon, lat, settings.km)
         if settings.inner_km >= buffer.km:
             raise InputError(f"The ring's inner distance must be under its outer one, {buffer.km:g} km. Change either.")
     if method == "ring":
-        area = Ring(area, grid, x, y, table.crs, settings.inner_km)
+        area = Ring(area, grid, lon, lat, settings.inner_km)
     if method == "dissimilar":
         area = Dissimilar(area, stack, records.values[:, records.used])
     if method in ("ring", "dissimilar"):
@@ -138,19 +130,20 @@ def _method(records: Occurrences, settings: BackgroundSettings) -> str:
     return method
 
 
-def _sites(table: Table, stack: RasterStack, area: Area, crs: str, what: str) -> tuple[np.ndarray, Background]:
-    """The positions in the table of one point for each cell of the area that has data, and those points."""
+def _sites(
+    table: Table, stack: RasterStack, area: Area, crs: str, what: str
+) -> tuple[np.ndarray, LocatedTable, Background]:
+    """Choose one point for each cell of the area that has data. Return their rows, the table and the background."""
     try:
         table, values = sample_points(table, stack)
     except InputError as error:
         raise InputError(f"{what}: {error}") from error
-    rows, columns = stack.grid.cells(table.x, table.y, table.crs)
     usable = np.flatnonzero(~np.isnan(values).any(axis=0))
-    usable = one_per_cell(usable[area.contains(rows[usable], columns[usable])], table, stack.grid)
+    usable = table.one_per_cell(usable[area.contains(*table.cells[:, usable])])
     if len(usable) < defaults.MIN_PRESENCES:
         raise InputError(f"{what}: only {len(usable)} cells with data hold one, in {area.description}. Add more.")
     x, y = transform(table.x[usable], table.y[usable], table.crs, crs)
-    return usable, Background(x, y, values[:, usable], Window.around(rows[usable], columns[usable]), "")
+    return usable, table, Background(x, y, values[:, usable], Window.around(*table.cells[:, usable]), "")
 
 
 def _some(background: Background, chosen: np.ndarray, **changes: Any) -> Background:
@@ -162,7 +155,7 @@ def _some(background: Background, chosen: np.ndarray, **changes: Any) -> Backgro
 def _target_group(
     records: Occurrences, stack: RasterStack, area: Area, group: Table, points: int, seed: int
 ) -> Background:
-    _, sites = _sites(group, stack, area, records.table.crs, "The target group's records")
+    *_, sites = _sites(group, stack, area, records.table.crs, "The target group's records")
     chosen = np.sort(np.random.default_rng(seed).permutation(len(sites.x))[:points])
     note(f"The target group's {count(len(group), 'record')} give {len(chosen):,} background points, one to a cell.")
     if len(chosen) < 2 * len(records.used):
@@ -180,11 +173,10 @@ def _absences(
     if given is not None and (results := find_result(given.frame).values == 0).any():
         # A whole survey was given, with its presences.
         given = given.take(np.flatnonzero(results))
-    usable, sites = _sites(table.take(marked) if given is None else given, stack, area, table.crs, "The absences")
-    occupied = cell_numbers(table.take(records.used), stack.grid)
-    free = np.flatnonzero(
-        ~np.isin(cell_numbers(Table(pd.DataFrame(), sites.x, sites.y, table.crs), stack.grid), occupied)
+    usable, located, sites = _sites(
+        table.take(marked) if given is None else given, stack, area, table.crs, "The absences"
     )
+    free = np.flatnonzero(~np.isin(located.cell_keys[usable], table.cell_keys[records.used]))
     total = len(marked if given is None else given)
     note(f"Using {len(free):,} of the {total:,} absences: one for each cell that has data and no presence.")
     picks = marked[usable[free]] if given is None else -1
@@ -197,12 +189,11 @@ def _absences(
     return replace(records, fate=fate), _some(sites, free, description=description, absence_type=zeros, picks=picks)
 
 
-def _nearby(stack: RasterStack, x: np.ndarray, y: np.ndarray, crs: str, km: float, seed: int) -> Background:
+def _nearby(stack: RasterStack, lon: np.ndarray, lat: np.ndarray, crs: str, km: float, seed: int) -> Background:
     """One point in the circle around each presence, as Cherif, Idri and El Alaoui (2023) draw them."""
     rng = np.random.default_rng(seed)
-    lon, lat = transform(x, y, crs, WGS84)
     home = geocentric(lon, lat)
-    drawn = np.full((2 + len(stack.names), len(x)), np.nan)
+    drawn = np.full((2 + len(stack.names), len(lon)), np.nan)
     for attempt in range(12):
         checkpoint()
         # Those that keep landing in the sea get more tries at once.

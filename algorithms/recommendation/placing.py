@@ -12,7 +12,8 @@ from ..errors import InputError
 from ..geodesy import WGS84, could_be_degrees, geocentric, is_geographic
 from ..rasters.stack import RasterStack
 from ..records.fields import identify_species_fields
-from ..records.occurrences import NO_POSITION, OFF_RASTERS, ON_NODATA, Occurrences, place_records, sample_points
+from ..records.locating import degrees, locate, sample_points
+from ..records.occurrences import NO_POSITION, OFF_RASTERS, ON_NODATA, Occurrences, place_records
 from ..records.species import POOL, species_codes
 from ..runtime.monitor import note
 from ..tables.table import Table
@@ -53,7 +54,7 @@ class Records:
                     f"The categorical predictor “{name}” has {levels:,} classes; the limit is {defaults.MAX_LEVELS}. "
                     "Merge classes, or use it as a number."
                 )
-        records = Sites(geocentric(table.x, table.y, table.crs), values)
+        records = Sites(geocentric(*table.lonlat), values)
         community = Community.of(self._species, self._codes[used], records, stack.names, stack.categorical)
         note(f"{len(community.species):,} species at {count(len(community.sites), 'position')}.")
         return community
@@ -71,17 +72,17 @@ def place_sites(table: Table, stack: RasterStack | None, patch: int) -> tuple[Si
         except InputError as error:
             raise InputError(str(error).replace("record", "site")) from None
         values = values if patch == 1 else np.where(np.isnan(values), np.nan, _patches(table, stack, patch))
-        reasons = {OFF_RASTERS: ~stack.reaches(table.x, table.y, table.crs), ON_NODATA: np.isnan(values).any(axis=0)}
+        reasons = {OFF_RASTERS: ~stack.window.holds(*table.cells), ON_NODATA: np.isnan(values).any(axis=0)}
     elif not table.crs:
         if not table.looks_like_degrees():
             raise InputError("The sites have no CRS, and are not in degrees. Set the layer's CRS in its properties.")
         note("The sites have no CRS. They were read as longitude and latitude (WGS 84).")
         table = replace(table, crs=WGS84)
-    position = geocentric(table.x, table.y, table.crs)
+    position = geocentric(*degrees(table))
     nowhere = np.isnan(position).any(axis=1) | (is_geographic(table.crs) & ~could_be_degrees(table.x, table.y))
     reasons = {NO_POSITION: nowhere, **reasons}
     return Sites(position, values), np.select(list(reasons.values()), list(reasons), LISTED).astype(object)
 
 
 def _patches(table: Table, stack: RasterStack, patch: int) -> np.ndarray:
-    return patch_means(stack, *stack.grid.cells(table.x, table.y, table.crs), patch)
+    return patch_means(stack, *locate(table, stack.grid).cells, patch)

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import cKDTree
 
-from ..geodesy import WGS84, arc, chord, could_be_degrees, geocentric, is_geographic, transform
+from ..geodesy import arc, chord, could_be_degrees, geocentric, is_geographic
 from ..rasters.stack import RasterStack
 from ..runtime.monitor import checkpoint
 from ..tables.columns import as_numbers, as_text, find_column
 from ..tables.dates import record_years
 from ..tables.table import Table
+from .locating import LocatedTable, degrees, locate
 from .presence import as_presence
 
 IMPOSSIBLE = "with impossible coordinates"
@@ -53,7 +54,7 @@ def find_faults(table: Table, rules: CleaningRules) -> dict[str, np.ndarray]:
             as_text(pd.Series(values, dtype=object)).str.contains(words, case=False).to_numpy(bool), False
         )[codes]
 
-    lon, lat = transform(table.x, table.y, table.crs, table.crs if is_geographic(table.crs) else WGS84)
+    lon, lat = (table.x, table.y) if is_geographic(table.crs) else degrees(table)
     found = {IMPOSSIBLE: table.placed & ~could_be_degrees(lon, lat), NULL_ISLAND: (table.x == 0) & (table.y == 0)}
     if rules.fossil_and_captive:
         found[FOSSIL] = says("basisofrecord", "fossil")
@@ -71,18 +72,22 @@ def find_faults(table: Table, rules: CleaningRules) -> dict[str, np.ndarray]:
 
 def find_outliers(table: Table, km: float) -> np.ndarray:
     """Sites, alone or in a pair, whose other neighbours are over `km` away and ten times as far as is usual."""
-    sites, which = np.unique(geocentric(table.x, table.y, table.crs), axis=0, return_inverse=True)
+    sites, which = np.unique(geocentric(*degrees(table)), axis=0, return_inverse=True)
     if len(sites) < 10:
         return np.zeros(len(table), bool)
     gaps = arc(cKDTree(sites).query(sites, 3)[0][:, 2])
     return (gaps > max(km, 10 * np.median(gaps)))[which.ravel()]
 
 
-def move_ashore(table: Table, stack: RasterStack, stranded: np.ndarray, km: float) -> tuple[Table, np.ndarray]:
-    """Move those points to the centre of the nearest cell with data, if it is within `km`. Also gives each
-    point's move in km, or NaN."""
+def move_ashore(
+    table: LocatedTable, stack: RasterStack, stranded: np.ndarray, km: float
+) -> tuple[LocatedTable, np.ndarray]:
+    """Move the stranded points to the centre of the nearest cell with data, if that is within `km`.
+
+    Return the table, and each point's move in km, or NaN.
+    """
     grid, x, y, moves = stack.grid, table.x.copy(), table.y.copy(), np.full(len(table), np.nan)
-    rows, columns = grid.cells(table.x, table.y, table.crs)
+    rows, columns = table.cells
     # Cells narrow towards the poles, so the search looks three times as far east and west.
     reach = min(int(np.ceil(km / grid.cell_km())) + 1, _MOST_CELLS_MOVED)
     down, across = (part.ravel() for part in np.mgrid[-reach : reach + 1, -3 * reach : 3 * reach + 1])
@@ -91,16 +96,20 @@ def move_ashore(table: Table, stack: RasterStack, stranded: np.ndarray, km: floa
     waiting = np.flatnonzero(stranded & near.holds(rows, columns))
     for batch in np.array_split(waiting, len(waiting) * len(down) // 200_000 + 1) if len(waiting) else ():
         checkpoint()
-        cells = (rows[batch, None] + down).ravel(), (columns[batch, None] + across).ravel()
-        centres = grid.centres(*cells)
-        gaps = geocentric(*centres, grid.crs) - np.repeat(geocentric(x[batch], y[batch], table.crs), len(down), axis=0)
+        around = (rows[batch, None] + down).ravel(), (columns[batch, None] + across).ravel()
+        centres = grid.centres(*around)
+        gaps = geocentric(*centres, grid.crs) - np.repeat(geocentric(*table.lonlat[:, batch]), len(down), axis=0)
         distances = np.linalg.norm(gaps, axis=1)
         close = np.flatnonzero(distances <= chord(km))
-        usable = close[~np.isnan(stack.values_at(cells[0][close], cells[1][close])).any(axis=0)]
+        usable = close[~np.isnan(stack.values_at(around[0][close], around[1][close])).any(axis=0)]
         options = np.full(len(distances), np.inf)
         options[usable] = distances[usable]
         best = options.reshape(len(batch), -1).argmin(axis=1) + len(down) * np.arange(len(batch))
         found = np.isfinite(options[best])
-        x[batch[found]], y[batch[found]] = grid.points(cells[0][best[found]], cells[1][best[found]], table)
+        x[batch[found]], y[batch[found]] = grid.points(around[0][best[found]], around[1][best[found]], table)
         moves[batch[found]] = arc(options[best[found]])
-    return replace(table, x=x, y=y), moves
+    moved, cells, lonlat = np.flatnonzero(np.isfinite(moves)), table.cells.copy(), table.lonlat.copy()
+    if len(moved):
+        ashore = locate(Table(pd.DataFrame(), x[moved], y[moved], table.crs), grid)
+        cells[:, moved], lonlat[:, moved] = ashore.cells, ashore.lonlat
+    return replace(table, x=x, y=y, cells=cells, lonlat=lonlat), moves

@@ -34,8 +34,8 @@ def species_report(
 ) -> dict[str, Picture]:
     """Write the report, and return its figures by name. A `brief` page, for a batch, has only three."""
     records, grid, ranked = result.records, result.stack.grid, result.ranked
-    table = records.table.take(records.used)
-    rows, columns = grid.cells(table.x, table.y, table.crs)
+    table = records.used_points
+    rows, columns = table.cells
     view = maps.view_of(result.window, result.background.window)
     fates = pd.DataFrame({"x": records.table.x, "y": records.table.y, "fate": records.fate})
     file, points = MapFile(paths.suitability, grid, result.window), (rows + 0.5, columns + 0.5)

@@ -25,7 +25,8 @@ from ..rasters.grid import Window
 from ..rasters.map_area import StudyBox, default_window, wider_cells
 from ..rasters.stack import RasterStack, check_size
 from ..records.fields import identify_species_fields
-from ..records.occurrences import place_records, sample_points
+from ..records.locating import LocatedTable, sample_points
+from ..records.occurrences import place_records
 from ..records.roles import check_predictor_names
 from ..records.species import POOL, normalised_name, species_codes
 from ..runtime.monitor import Monitor, checkpoint, current, monitored, note, quietly, stage, warn
@@ -112,7 +113,7 @@ def model_many(
         table = sample_points(table, stack)[0]
         window = map_window(stack, settings.extent) if settings.extent else _window(table, stack, settings.map_area)
         wider = wider_cells(stack) if isinstance(settings.procedure.learner, Ensemble) else None
-    groups = TargetGroups(table, codes, batch.group_field, stack.grid)
+    groups = TargetGroups(table, codes, batch.group_field)
     folder, rows = folder.resolve(), pd.Series(codes).groupby(codes).indices
     wanted = set(
         match_names(map(normalised_name, batch.only), list(map(normalised_name, names)), "species", "layer's species")
@@ -123,13 +124,13 @@ def model_many(
         check_shared([str(scratch)])
         shared = digest(__version__, values, stack.bands, stack.categorical, window, settings, batch.least_cells)
         sites = groups.sites
-        keys = {group: digest(points) for group, points in sites.items()}
+        keys = {group: digest(points.plain()) for group, points in sites.items()}
         tasks = []
         for code, (name, stem) in enumerate(zip(names, file_stems([INDEX, *names])[1:])):
             if normalised_name(name) in wanted or not wanted:
                 records = table.take(rows[code])
                 group = groups.usable(code) if _takes_others(records, settings, batch) else None
-                key = digest(shared, name, records, group is not None and keys[group])
+                key = digest(shared, name, records.plain(), group is not None and keys[group])
                 own = SpeciesFolder(folder / stem, key)
                 if not (earlier := own.done()):
                     own.check(outputs)
@@ -287,7 +288,7 @@ def _takes_others(records: Table, settings: SpeciesSettings, batch: BatchSetting
     return batch.others_as_background and not chosen and absent < defaults.MIN_ABSENCES
 
 
-def _window(table: Table, stack: RasterStack, map_area: str) -> Window:
+def _window(table: LocatedTable, stack: RasterStack, map_area: str) -> Window:
     """Return the cells of the richness map, within which every species' map lies."""
     around = _around(table, stack).overlap(stack.window)
     box = StudyBox(*box_in_degrees(stack.grid.bounds(around), stack.grid.crs))
@@ -296,19 +297,19 @@ def _window(table: Table, stack: RasterStack, map_area: str) -> Window:
     return window
 
 
-def _recorded_cells(table: Table, stack: RasterStack, settings: SpeciesSettings) -> tuple[np.ndarray, np.ndarray]:
+def _recorded_cells(table: Table, stack: RasterStack, settings: SpeciesSettings) -> np.ndarray:
     """Return the rows and columns of the records that a model would have used."""
     try:
         with quietly():
             records = place_records(table, stack, POOL, True, settings.background.clean)
     except InputError:
-        return np.empty(0, int), np.empty(0, int)
-    used = records.table.take(records.used)
-    return stack.grid.cells(used.x, used.y, used.crs)
+        return np.empty((2, 0), int)
+    return records.table.cells[:, records.used]
 
 
-def _around(table: Table, stack: RasterStack) -> Window:
-    rows, columns = stack.grid.cells(table.x, table.y, table.crs)
+def _around(table: LocatedTable, stack: RasterStack) -> Window:
+    """Return the window of the records, with a margin."""
+    rows, columns = table.cells
     inside = stack.window.holds(rows, columns)
     core = Window.around(rows[inside], columns[inside]) if inside.any() else stack.window
     return Window.around(np.array(core[::2]), np.array(core[1::2]), max(core.shape) // 4 + 10)

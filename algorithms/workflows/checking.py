@@ -14,7 +14,7 @@ import pandas as pd
 from .. import defaults
 from ..background.points import BackgroundSettings, draw_background
 from ..errors import InputError
-from ..geodesy import WGS84, could_be_degrees, transform
+from ..geodesy import could_be_degrees
 from ..measures.correlation import cluster_predictors, correlations
 from ..rasters.bands import describe_bands
 from ..rasters.class_codes import FEW_CODES, looks_like_codes
@@ -22,6 +22,7 @@ from ..rasters.opening import open_bands
 from ..rasters.sources import RasterSource
 from ..rasters.stack import RasterStack
 from ..records.fields import identify_fields, species_field_of
+from ..records.locating import degrees
 from ..records.occurrences import OFF_AREA, OFF_RASTERS, ON_NODATA, Occurrences, place_records
 from ..records.roles import check_predictor_names
 from ..records.species import choose_species, species_rows
@@ -134,7 +135,7 @@ def _coordinate_fields(table: Table) -> dict[str, str]:
 
 
 def _area_around(table: Table) -> list[float] | None:
-    lon, lat = transform(table.x, table.y, table.crs or WGS84, WGS84)
+    lon, lat = degrees(table)
     known = could_be_degrees(lon, lat) & ((lon != 0) | (lat != 0))
     if not known.any():
         return None

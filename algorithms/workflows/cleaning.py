@@ -12,6 +12,7 @@ from ..geodesy import WGS84
 from ..rasters.stack import RasterStack
 from ..records import cleaning, occurrences
 from ..records.fields import identify_fields
+from ..records.locating import locate, sample_points
 from ..records.species import species_rows
 from ..runtime.monitor import note, warn
 from ..tables.table import Table
@@ -32,7 +33,7 @@ def clean_records(
         raise InputError(f"The first year, {rules.first_year}, is after the last, {rules.last_year}. Swap them.")
     table = identify_fields(table)
     if stack is not None:
-        table, values = occurrences.sample_points(table, stack)
+        table, values = sample_points(table, stack)
     elif not table.crs:
         if not table.looks_like_degrees():
             raise InputError(
@@ -59,8 +60,9 @@ def clean_records(
     moves = np.full(len(table), np.nan)
     if stack is not None:
         stranded = np.isnan(values).any(axis=0) & (reason == "")
-        on_rasters = stack.reaches(table.x, table.y, table.crs)
-        table, moves = cleaning.move_ashore(table, stack, stranded, move_km or occurrences.shore_km(stack))
+        located = locate(table, stack.grid)
+        on_rasters = stack.window.holds(*located.cells)
+        table, moves = cleaning.move_ashore(located, stack, stranded, move_km or occurrences.shore_km(stack))
         lost = stranded & np.isnan(moves)
         reason[lost] = np.where(on_rasters[lost], occurrences.ON_NODATA, occurrences.OFF_RASTERS)
     rejected = ", ".join(f"{n:,} {why}" for why, n in pd.Series(reason[reason != ""]).value_counts().items())

@@ -12,7 +12,8 @@ from ..background.points import Background, BackgroundSettings, draw_background
 from ..errors import InputError
 from ..rasters.grid import Window
 from ..rasters.stack import RasterStack
-from ..records.occurrences import Occurrences, gaps_by_layer, on_land, place_records, sample_points
+from ..records.locating import sample_points
+from ..records.occurrences import Occurrences, gaps_by_layer, on_land, place_records
 from ..records.roles import FOLD_FIELD, RESPONSE_FIELD, Roles, check_predictor_names
 from ..runtime.monitor import note, stage, warn
 from ..samples.folds import FoldSettings, assign_folds
@@ -84,7 +85,7 @@ def _labelled_points(records: Occurrences, background: Background) -> Table:
 
 def _with_coordinate_fields(points: Table, records: Occurrences) -> Table:
     """If the records repeat their position in fields, so must the new points, or a CSV export would lose them."""
-    table = records.table.take(records.used)
+    table = records.used_points
     listed = Table.from_columns(table.frame, fields=table.fields)
     names = listed.fields.x, listed.fields.y
     if names[0] == names[1] or np.isclose([listed.x, listed.y], [table.x, table.y], rtol=1e-6, atol=1e-4).mean() < 0.5:

@@ -22,7 +22,8 @@ from ..mapping.map_tag import read_tag
 from ..measures import metrics
 from ..rasters.sources import RasterSource
 from ..rasters.stack import RasterStack
-from ..records.occurrences import ABSENT, cell_numbers, place_records
+from ..records.locating import locate
+from ..records.occurrences import ABSENT, place_records
 from ..records.roles import Roles
 from ..records.species import POOL
 from ..runtime.monitor import note, quietly, warn
@@ -136,8 +137,8 @@ def _in_cells_of(training: Table, points: Table, stack: RasterStack, clean: bool
         raise InputError(f"The training records: {error} If they lie in another region, leave them out.") from error
     # The zeros of a samples table are background, which says nothing of the species.
     is_record = (placed.fate != ABSENT) | (Roles.of(training.frame).absence_type != "background")
-    cells = cell_numbers(placed.table.take(np.flatnonzero(is_record & placed.table.placed)), stack.grid)
-    return np.isin(cell_numbers(points, stack.grid), cells)
+    cells = placed.table.cell_keys[is_record & placed.table.placed]
+    return np.isin(locate(points, stack.grid).cell_keys, cells)
 
 
 def _recognised(model: Model, samples: Samples, scores: np.ndarray, is_map: bool) -> np.ndarray | None:

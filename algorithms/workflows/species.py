@@ -30,7 +30,7 @@ from ..rasters.map_area import StudyBox, default_window
 from ..rasters.missing_crs import region_setting
 from ..rasters.sources import RasterSource
 from ..rasters.stack import Box, RasterStack, check_size
-from ..records.occurrences import Occurrences, cell_numbers
+from ..records.occurrences import Occurrences
 from ..records.roles import FOLD_FIELD, Roles, check_predictor_names
 from ..runtime.monitor import note, stage
 from ..samples.folds import FoldSettings, with_folds
@@ -230,14 +230,14 @@ def _areas(
     model: Model, samples: Samples, records: Occurrences, grid: Grid, window: Window, paths: MapPaths
 ) -> tuple[dict[str, Any], RangeArea]:
     """Return the suitable area and the likely range, and write their maps."""
-    rule, used = defaults.THRESHOLD_RULE, records.table.take(records.used)
+    rule, occupied = defaults.THRESHOLD_RULE, records.table.cell_keys[records.used]
     alternatives = [thresholds[rule] for thresholds in model.matched_thresholds]
     cut = ThresholdedMap(RasterSource(str(paths.suitability)), model.thresholds[rule], True, alternatives)
     areas, scores = measure_map(cut, paths.binary), model.learner.suitability(samples.X)
     habitat = scores * (scores >= cut.threshold)
     reached = ReachWeight.fit(np.asarray(samples.lonlat), samples.y == 1, habitat, grid.cell_km())
     trusted = model.scores["skill"] != NONE
-    likely = range_map(cut, grid, window, reached, cell_numbers(used, grid), paths.range, trusted)
+    likely = range_map(cut, grid, window, reached, occupied, paths.range, trusted)
     note(
         f"Of the {km2(areas['mapped_km2'])} mapped, {km2(areas['suitable_km2'])} are suitable, and the likely range "
         f"is {km2(likely.km2)}. {km2(areas['no_analogue_km2'])} have no analogue in the training rows."

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from ..rasters.grid import Grid
-from ..records.occurrences import cell_numbers, one_per_cell
+from ..records.locating import LocatedTable
 from ..tables.columns import as_text
-from ..tables.table import Table
+from ..tables.table import Fields
 from ..text import match_names
 
 # Fewer other species, or fewer of their cells, show those species' niches more than where people looked.
@@ -19,22 +20,20 @@ LEAST_CELLS = 100
 class TargetGroups:
     """`codes` numbers each row's species. A species is in the group that most of its records name."""
 
-    def __init__(self, table: Table, codes: np.ndarray, field: str, grid: Grid) -> None:
+    def __init__(self, table: LocatedTable, codes: np.ndarray, field: str) -> None:
         named = pd.Series("", table.frame.index)
         if field:
             named = as_text(table.frame[match_names([field], list(table.frame.columns), "group field", "fields")[0]])
-        rows = pd.DataFrame(
-            {"species": codes, "group": named.str.casefold().to_numpy(), "cell": cell_numbers(table, grid)}
-        )
+        rows = pd.DataFrame({"species": codes, "group": named.str.casefold().to_numpy(), "cell": table.cell_keys})
         rows = rows[table.placed & (codes >= 0)]
         votes = rows[(rows["group"] != "") | (not field)].groupby(["species", "group"]).size()
         self.group_of: dict[int, str] = dict(votes.sort_values(kind="stable").index)
         rows = rows.assign(group=rows["species"].map(self.group_of)).dropna()
-        self.sites: dict[str, Table] = {}
+        self.sites: dict[str, LocatedTable] = {}
         self._enough: set[int] = set()
-        bare = Table(table.frame[[]], table.x, table.y, table.crs)
+        bare = replace(table, frame=table.frame[[]], fields=Fields(), presence=None, stray_absences=False)
         for group, members in rows.groupby("group"):
-            self.sites[group] = bare.take(one_per_cell(members.index.to_numpy(), table, grid))
+            self.sites[group] = bare.take(table.one_per_cell(members.index.to_numpy()))
             pairs = members.drop_duplicates(["species", "cell"])
             own = pairs.groupby("species").size()
             alone = pairs.drop_duplicates("cell", keep=False).groupby("species").size().reindex(own.index, fill_value=0)
