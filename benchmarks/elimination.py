@@ -11,7 +11,6 @@ from qgis.core import QgsProcessingFeedback
 
 from redstart.algorithms.learners.maxent import MaxEnt
 from redstart.algorithms.measures.subsets import aicc
-from redstart.algorithms.rasters.opening import open_bands
 from redstart.algorithms.rasters.stack import RasterStack
 from redstart.algorithms.runtime.tasks import serial_blas
 from redstart.algorithms.samples.samples import read_samples
@@ -29,7 +28,7 @@ def sdmtune(folder):
     test.to_csv(folder / "test.csv", index=False)
     samples = read_samples(Table.from_columns(train), categorical=["biome"])
     held_out = read_test_set(Table.from_columns(test), "presence", samples)
-    cells = sample_landscape(samples, open_bands(data("americas").glob("*.tif")), 0)
+    cells = sample_landscape(samples, data("americas").glob("*.tif"), 0)
     learner, one_fit = MaxEnt("lqph", add_presences=False), peer("maxnet_fit.R", folder / "train.csv")
     print(f"AICc {aicc(learner.fit(samples.X, samples.y), samples, cells):.1f} (SDMtune 5255.7)")
     for method, threshold, jackknife in (("varsel", 0.7, False), ("reducevar", 6, False), ("reducevar", 15, True)):

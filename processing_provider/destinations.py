@@ -91,8 +91,8 @@ class Destinations:
     def style(self, path: str, style: Callable[[Any], None]) -> None:
         self._styles[path] = style
 
-    def style_all(self, paths: Iterable[str], style: Callable[[Any], None]) -> None:
-        self._styles.update(dict.fromkeys(paths, style))
+    def style_all(self, paths: Iterable[str], legend: Legend) -> None:
+        self._styles.update(dict.fromkeys(paths, style_of(legend)))
 
     def write(self, name: str, *layout: Any, **options: Any) -> None:
         """Write a table output, if it is wanted. The other arguments are those of `Rows`."""
@@ -155,6 +155,11 @@ class Destinations:
             details.layerSortKey = -len(self._to_load)
             self._to_load.append((path, details))
 
+    def style_layers(self, legends: Iterable[Legend]) -> list[str]:
+        """Give each raster of the output FOLDER its legend, and return their paths."""
+        self._styles.update(zip(self.files_in("FOLDER"), map(style_of, legends)))
+        return self.files_in("FOLDER")
+
     def show_layers(self, group: str) -> dict[str, Any]:
         """Load the rasters of the output FOLDER into a group, and return them as the result LAYERS."""
         self.show_rasters("LAYERS", self.files_in("FOLDER"), group)
@@ -168,7 +173,7 @@ class Destinations:
         shown = []
         for kind, files in maps.files.items():
             paths = [str(Path(self.results[folder]) / file.path.name) for file in files.values()]
-            self.style_all(paths, style_of(maps.legends[kind]))
+            self.style_all(paths, maps.legends[kind])
             self.show_rasters("LAYERS", paths, maps.legends[kind].title)
             shown += paths
         return shown

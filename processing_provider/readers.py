@@ -15,7 +15,6 @@ from ..algorithms.evaluation.uncertainty import AucEstimate
 from ..algorithms.learners.base import Learner
 from ..algorithms.learners.model import Model
 from ..algorithms.measures.subsets import Landscape
-from ..algorithms.rasters.opening import open_bands
 from ..algorithms.rasters.stack import RasterStack
 from ..algorithms.samples.folds import FoldSettings
 from ..algorithms.samples.samples import Samples
@@ -112,7 +111,7 @@ def test_set(job: Job, training: Samples) -> Samples | None:
 
 def landscape(job: Job, training: Samples) -> Landscape | None:
     rasters = job.rasters("PREDICTORS")
-    return sample_landscape(training, open_bands(rasters), job.integer("SEED")) if rasters else None
+    return sample_landscape(training, rasters, job.integer("SEED")) if rasters else None
 
 
 def learner(job: Job) -> Learner:

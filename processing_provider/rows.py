@@ -61,7 +61,7 @@ class Rows:
         roles: Roles | None = None,
         replace: bool = False,
     ) -> None:
-        columns = pd.DataFrame(columns)
+        columns = pd.DataFrame(columns, range(len(picks)) if picks is not None and isinstance(columns, dict) else None)
         if roles is not None:
             earlier = Roles.of(source.table.frame) if source else Roles()
             columns = columns.assign(**{ROLES_FIELD: earlier.joined(roles).text()})

@@ -20,7 +20,7 @@ from qgis.core import (
 from qgis.PyQt.QtGui import QColor
 
 from ..algorithms.mapping import palette
-from ..algorithms.mapping.legends import Legend, Ramp, difference
+from ..algorithms.mapping.legends import Legend, Ramp
 
 Style = Callable[[Any], None]
 
@@ -42,10 +42,6 @@ def style_of(legend: Legend) -> Style:
         layer.renderer().setOpacity(legend.opacity)
 
     return apply
-
-
-def diverging_style(reach: float) -> Style:
-    return style_of(difference(reach))
 
 
 def ramp(names: Sequence[str], low: float, top: float, grey_under: float | None = None) -> Style:

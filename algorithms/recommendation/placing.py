@@ -85,4 +85,5 @@ def place_sites(table: Table, stack: RasterStack | None, patch: int) -> tuple[Si
 
 
 def _patches(table: Table, stack: RasterStack, patch: int) -> np.ndarray:
-    return patch_means(stack, *locate(table, stack.grid).cells, patch)
+    rows, columns = locate(table, stack.grid).cells
+    return patch_means(stack, rows, columns, patch)

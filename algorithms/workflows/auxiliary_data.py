@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +14,6 @@ from ..learners.ensemble import Ensemble
 from ..learners.predictors import encoded
 from ..mapping.prediction import stack_for
 from ..measures.subsets import Landscape
-from ..rasters.bands import Band
 from ..rasters.grid import Window
 from ..rasters.map_area import StudyBox, wider_cells
 from ..rasters.opening import open_bands
@@ -57,9 +56,9 @@ def read_correlation_sample(table: Table, names: Sequence[str]) -> pd.DataFrame:
     return X.sort_values(list(names), ignore_index=True)
 
 
-def sample_landscape(samples: Samples, bands: Sequence[Band], seed: int) -> Landscape:
+def sample_landscape(samples: Samples, rasters: Iterable[RasterSource | str], seed: int) -> Landscape:
     """The samples' predictors over the whole of the rasters, thinned evenly if that is large."""
-    stack = stack_for_samples(samples, bands)
+    stack = stack_for_samples(samples, rasters)
     check_size(stack.window, "The raster stack", "Crop it first.")
     chance = min(_LANDSCAPE_CELLS / stack.window.size, 1)
 
@@ -76,14 +75,14 @@ def sample_landscape(samples: Samples, bands: Sequence[Band], seed: int) -> Land
     return Landscape(pd.DataFrame(np.hstack(parts).T, columns=samples.names), sum(counts))
 
 
-def stack_for_samples(samples: Samples, bands: Sequence[Band]) -> RasterStack:
-    """Return the samples' predictors from among the bands."""
-    return stack_for(encoded(samples.X)[0], bands, "The samples table")
+def stack_for_samples(samples: Samples, rasters: Iterable[RasterSource | str]) -> RasterStack:
+    """Return the samples' predictors from among the rasters."""
+    return stack_for(encoded(samples.X)[0], open_bands(rasters), "The samples table")
 
 
 def with_wider_rasters(samples: Samples, learner: Learner, rasters: Sequence[RasterSource]) -> Samples:
     """Return the samples as `with_wider_area` extends them, if there are any rasters."""
-    return with_wider_area(samples, learner, stack_for_samples(samples, open_bands(rasters))) if rasters else samples
+    return with_wider_area(samples, learner, stack_for_samples(samples, rasters)) if rasters else samples
 
 
 def with_wider_area(

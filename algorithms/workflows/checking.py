@@ -27,7 +27,7 @@ from ..records.occurrences import OFF_AREA, OFF_RASTERS, ON_NODATA, Occurrences,
 from ..records.roles import check_predictor_names
 from ..records.species import choose_species, species_rows
 from ..redaction import without_credentials
-from ..runtime.monitor import checkpoint, current, monitored, quietly, stage, warn
+from ..runtime.monitor import checkpoint, current, monitored, note, quietly, stage, warn
 from ..tables.table import Table
 from ..text import count, listing, match_names
 from .sampling import build_samples, report_gaps, require_enough_records
@@ -59,6 +59,9 @@ class Check:
     predictors: list[dict[str, Any]] = field(default_factory=list)
     correlation: dict[str, Any] | None = None
 
+    def table(self) -> pd.DataFrame:
+        return pd.DataFrame(self.findings, columns=Finding._fields)
+
     @contextmanager
     def about(self, subject: str) -> Iterator[None]:
         """Turn the warnings of the enclosed work, and the error that ends it, into findings."""
@@ -83,6 +86,8 @@ def check_inputs(
     seed: int = 0,
 ) -> Check:
     """Either input may be missing, and a fault in one does not hide those of the other."""
+    if not read_records and not sources:
+        raise InputError("There is nothing to check. Give records, rasters or both.")
     check, table, stack = Check(), None, None
     if read_records:
         with stage(0, 0.2), check.about("records"):
@@ -100,6 +105,8 @@ def check_inputs(
         with stage(0.8, 1), check.about("predictors"):
             _describe_values(check, stack, values or _lattice_values(stack), seed)
     check.ready = values is not None and all(finding.level != "error" for finding in check.findings)
+    for finding in check.findings:
+        (note if finding.level == "note" else warn)(finding.message)
     return check
 
 

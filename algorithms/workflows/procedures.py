@@ -2,30 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-from ..background.areas import Polygon, Polygons
 from ..errors import InputError
 from ..evaluation.candidates import RankedCandidates, RankingRules, best_candidate, nested_score, rank_candidates
 from ..evaluation.nesting import InnerFold, NestedFolds, UnnestedFolds
 from ..evaluation.scott_knott import anova
 from ..learners.base import Learner
 from ..learners.maxent import MaxEnt
-from ..learners.predictors import encoded
-from ..mapping.prediction import stack_for
-from ..mapping.subset_maps import SubsetMaps, map_subsets
 from ..measures.metrics import LABELS, swets_grade
 from ..measures.subsets import Split
-from ..rasters.opening import open_bands
-from ..rasters.sources import RasterSource
-from ..rasters.stack import RasterStack, check_size
 from ..runtime.monitor import note, stage, warn
 from ..runtime.tasks import run_tasks
 from ..samples.folds import splits
@@ -172,27 +164,6 @@ def compare_procedures(samples: Samples, words: Sequence[str], template: Elimina
     corrected, estimate = nested_score(samples, [results[winner][2:] for results, winner in zip(outer, winners)])
     replicates = {label: [fit[0] for fit in row] for label, row in zip(table["subset"], fits)}
     return ProcedureStudy(samples, table, corrected, estimate, scores, _anovas(table, scores), replicates)
-
-
-def mapping_inputs(
-    samples: Samples, rasters: Sequence[RasterSource], known_range: Polygons | None
-) -> tuple[RasterStack | None, Polygon | None]:
-    """Opened before the comparison, so that a wrong raster is known at once."""
-    if not rasters:
-        if known_range is not None:
-            raise InputError("A known range is compared with maps, which need the predictor rasters. Add those.")
-        return None, None
-    stack = stack_for(encoded(samples.X)[0], open_bands(rasters), "The samples table")
-    check_size(stack.window, "The map", "Crop the rasters.")
-    return stack, None if known_range is None else Polygon(stack.grid, known_range)
-
-
-def map_study(
-    study: ProcedureStudy, stack: RasterStack, area: Polygon | None, path_for: Callable[[str], Path]
-) -> SubsetMaps:
-    thresholds = dict(zip(study.table["subset"], study.table["threshold"]))
-    predictors = encoded(study.samples.X)[0]
-    return map_subsets(study.replicates, thresholds, study.series(), predictors, stack, stack.window, area, path_for)
 
 
 def _subsets(word: str, samples: Samples, template: Eliminator, size: int) -> dict[float | None, list[str]]:

@@ -15,7 +15,7 @@ from ..learners.components import Transform, fit_transform
 from ..learners.model import Model, match_predictors
 from ..learners.predictors import encoded
 from ..learners.reduced import Reduced
-from ..learners.transform_file import parse_transform, transform_text
+from ..learners.transform_file import load_transform, parse_transform, transform_text
 from ..mapping.tiles import write_rasters
 from ..rasters.bands import TRANSFORM_KEY, Band
 from ..rasters.grid import Window
@@ -38,11 +38,15 @@ class Components:
     variance: pd.DataFrame
     sample: np.ndarray
 
+    def save_transform(self, path: Path) -> None:
+        path.write_text(transform_text(self.transform), encoding="utf-8")
+
 
 def reduce_dimensions(
-    stack: RasterStack, method: str, count: int, seed: int, saved: Transform | None, path_for: Callable[[str], Path]
+    stack: RasterStack, method: str, count: int, seed: int, saved_path: str, path_for: Callable[[str], Path]
 ) -> Components:
-    """Fit a transform on a sample of the cells, unless a `saved` one is given, and write its components."""
+    """Fit a transform on a sample of the cells, or load the one at `saved_path`, and write its components."""
+    saved = load_transform(saved_path) if saved_path else None
     check_size(stack.window, "The raster stack", "Crop it first.")
     if saved is None:
         if stack.categorical:

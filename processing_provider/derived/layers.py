@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from qgis.core import QgsPalettedRasterRenderer, QgsRandomColorRamp
 
-from ...algorithms.mapping import palette
+from ...algorithms.mapping import legends, palette
 from .. import declare, styles
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ def _style(name: str, low: float, high: float) -> styles.Style:
     if name == "northness":
         return styles.ramp(palette.DIVERGING_COLOURS[::-1], -1, 1)
     if name in ("eastness", "curvature", "slope_position"):
-        return styles.diverging_style(max(-low, high))
+        return styles.style_of(legends.difference(max(-low, high)))
     return styles.ramp(next(colours for names, colours in _COLOURS.items() if re.fullmatch(names, name)), low, high)
 
 

@@ -37,7 +37,7 @@ class CompareMaps(Algorithm):
         from ...algorithms.mapping.comparing import compare_maps, open_maps
         from ..readers import or_null
 
-        paths = {name.lower(): job.out.file(name) for name in ("MEAN", "DEVIATION", "DIFFERENCE")}
+        paths = job.out.paths("MEAN", "DEVIATION", "DIFFERENCE")
         table, legends = compare_maps(open_maps(job.rasters("MAPS")), paths)
         for name, legend in legends.items():
             job.out.show(name.upper(), legend)

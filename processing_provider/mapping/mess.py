@@ -35,14 +35,12 @@ class Mess(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.mapping.similarity import similarity_maps
-        from ...algorithms.rasters.opening import open_bands
-        from ...algorithms.samples.samples import read_samples
+        from ...algorithms.workflows.raster_tools import map_similarity
+        from ...algorithms.workflows.sample_table import SampleTable
 
-        table, bands = job.table("SAMPLES"), open_bands(job.rasters("PREDICTORS"))
-        samples = read_samples(table, fields=job.names("FIELDS"), categorical=job.names("CATEGORICAL"), labelled=False)
-        paths = {name.lower(): job.out.file(name) for name in ("MESS", "MOST_DISSIMILAR")}
-        share, legends = similarity_maps(samples, bands, job.extent("EXTENT", bands[0].grid.crs), paths)
+        reference = SampleTable(job.table("SAMPLES"), fields=job.names("FIELDS"), categorical=job.names("CATEGORICAL"))
+        paths = job.out.paths("MESS", "MOST_DISSIMILAR")
+        share, legends = map_similarity(reference, job.rasters("PREDICTORS"), job.extent("EXTENT"), paths)
         for name, legend in legends.items():
             job.out.show(name.upper(), legend)
         return {"EXTRAPOLATED": share}

@@ -77,7 +77,6 @@ class ModelManySpecies(Algorithm):
         from ...algorithms.workflows.batch import BatchSettings, model_many
         from ...algorithms.workflows.batch_folder import index_name
         from .. import readers
-        from ..styles import style_of
 
         stack, folder = readers.stack(job), Path(job.out.results["OUTPUT"]).resolve()
         settings = BatchSettings(
@@ -95,10 +94,7 @@ class ModelManySpecies(Algorithm):
         batch_report(job.out.file_in("OUTPUT", index), folder, batch, job.settings(), each.sensitive)
         job.out.write("SUMMARY", batch.summary)
         job.out.show("RICHNESS", legends.richness(batch.most_species))
-        for column, legend in (
-            ("map", legends.suitability(batch.top)),
-            ("binary", legends.BINARY),
-            ("range", legends.RANGE),
-        ):
-            job.out.style_all(batch.summary[column].dropna(), style_of(legend))
+        job.out.style_all(batch.summary["map"].dropna(), legends.suitability(batch.top))
+        job.out.style_all(batch.summary["binary"].dropna(), legends.BINARY)
+        job.out.style_all(batch.summary["range"].dropna(), legends.RANGE)
         return {"REPORT": job.out.files_in("OUTPUT")[0]}

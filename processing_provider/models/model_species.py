@@ -90,8 +90,6 @@ class ModelSpecies(Algorithm):
     def execute(self, job: Job) -> dict[str, Any]:
         from dataclasses import replace
 
-        import pandas as pd
-
         from ...algorithms.learners.modelfile import save_model
         from ...algorithms.mapping import legends
         from ...algorithms.reports.details import write_details
@@ -102,9 +100,7 @@ class ModelSpecies(Algorithm):
 
         source, stack = job.features("OCCURRENCES", points_only=True), readers.stack(job)
         over = {"NO_ANALOGUE": legends.NO_ANALOGUE, "RANGE": legends.RANGE, "BINARY": legends.BINARY}
-        paths = MapPaths(
-            **{name.lower(): job.out.file(name) for name in ("SUITABILITY", *over) if job.out.wanted(name)}
-        )
+        paths = MapPaths(**job.out.paths("SUITABILITY", *over))
         settings = replace(readers.species_settings(job, stack), species=job.text("SPECIES"))
         with stage(0, 0.85):
             result = model_species(source.table, stack, paths, settings)
@@ -121,8 +117,7 @@ class ModelSpecies(Algorithm):
         save_model(result.model, job.out.file("MODEL"))
         title = f"{result.legend.title} {result.records.species}".strip()
         job.out.show_suitability(title, result.legend, {"NO_ANALOGUE": over.pop("NO_ANALOGUE")}, over)
-        if job.out.wanted("RECORDS"):
-            job.out.write("RECORDS", pd.DataFrame({"fate": result.records.fate}), result.records.table, source)
+        job.out.write("RECORDS", {"fate": result.records.fate}, result.records.table, source)
         if job.out.wanted("OUTPUT"):
             table, roles = result.samples_table()
             job.out.write("OUTPUT", table.frame, table, roles=roles)

@@ -34,18 +34,9 @@ class AlignRasters(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.background.areas import Polygon
-        from ...algorithms.mapping.aligning import write_layers
-        from ...algorithms.rasters.opening import open_bands
-        from ...algorithms.workflows.sampling import report_gaps
+        from ...algorithms.workflows.raster_tools import align_rasters
         from .. import readers
 
         stack, mask = readers.stack(job), job.polygons("MASK")
-        if job.rasters("GRID"):
-            stack = stack.on(open_bands(job.rasters("GRID"))[0].grid)
-        window = stack.window_for(job.extent("EXTENT", stack.grid.crs))
-        report_gaps(stack, window)
-        area = None if mask is None else Polygon(stack.grid, mask.checked("The mask"))
-        write_layers(stack, window, area, job.out.layer_file)
-        job.out.show_rasters("LAYERS", job.out.files_in("FOLDER"), "Aligned predictors")
-        return {"LAYERS": job.out.files_in("FOLDER")}
+        align_rasters(stack, job.rasters("GRID"), job.extent("EXTENT"), mask, job.out.layer_file)
+        return job.out.show_layers("Aligned predictors")

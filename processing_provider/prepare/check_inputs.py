@@ -47,15 +47,9 @@ class CheckInputs(Algorithm):
     def execute(self, job: Job) -> dict[str, Any]:
         import json
 
-        import pandas as pd
-
-        from ...algorithms.errors import InputError
-        from ...algorithms.runtime.monitor import note, warn
-        from ...algorithms.workflows.checking import Finding, check_inputs
+        from ...algorithms.workflows.checking import check_inputs
         from .. import readers
 
-        if not job.given("OCCURRENCES") and not job.given("PREDICTORS"):
-            raise InputError("There is nothing to check. Give records, rasters or both.")
         check = check_inputs(
             (lambda: job.points("OCCURRENCES")) if job.given("OCCURRENCES") else None,
             job.rasters("PREDICTORS"),
@@ -65,8 +59,6 @@ class CheckInputs(Algorithm):
             job.names("EXCLUDE"),
             job.integer("SEED"),
         )
-        for finding in check.findings:
-            (note if finding.level == "note" else warn)(finding.message)
-        job.out.write("OUTPUT", pd.DataFrame(check.findings, columns=Finding._fields))
+        job.out.write("OUTPUT", check.table())
         job.out.file("DETAILS").write_text(json.dumps(vars(check)), encoding="utf-8")
         return {"READY": int(check.ready)}

@@ -67,7 +67,6 @@ class CleanOccurrences(Algorithm):
 
     def execute(self, job: Job) -> dict[str, Any]:
         import numpy as np
-        import pandas as pd
 
         from ...algorithms.rasters.stack import RasterStack
         from ...algorithms.records.cleaning import CleaningRules
@@ -86,7 +85,6 @@ class CleanOccurrences(Algorithm):
             job.number("MOVE_DISTANCE"),
         )
         kept, rejected = np.flatnonzero(reason == ""), np.flatnonzero(reason != "")
-        moved = pd.DataFrame({"moved_km": moves[kept]} if rasters else {}, range(len(kept)))
-        job.out.write("OUTPUT", moved, table.take(kept), source, kept)
-        job.out.write("REJECTED", pd.DataFrame({"reason": reason[rejected]}), table.take(rejected), source, rejected)
+        job.out.write("OUTPUT", {"moved_km": moves[kept]} if rasters else {}, table.take(kept), source, kept)
+        job.out.write("REJECTED", {"reason": reason[rejected]}, table.take(rejected), source, rejected)
         return {}

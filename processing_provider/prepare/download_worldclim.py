@@ -62,7 +62,4 @@ class DownloadWorldclim(Algorithm):
         base, cache = settings.setting(settings.WORLDCLIM), Path(settings.setting(settings.CACHE))
         land = Path(QgsApplication.pkgDataPath(), "resources", "data", "world_map.gpkg")
         download_layers(transport, base, cache, land, request, job.out.layer_file)
-        job.out.show_rasters(
-            "LAYERS", job.out.files_in("FOLDER"), f"{model} SSP{ssp} {period}" if model else "WorldClim"
-        )
-        return {"LAYERS": job.out.files_in("FOLDER")}
+        return job.out.show_layers(f"{model} SSP{ssp} {period}" if model else "WorldClim")

@@ -31,17 +31,7 @@ class ApplyRecommender(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.mapping.prediction import stack_for
-        from ...algorithms.rasters.opening import open_bands
-        from ...algorithms.recommendation.file import load_recommender
-        from ...algorithms.runtime.monitor import stage
-        from . import reading
+        from ...algorithms.workflows.recommending import apply_recommender
+        from .reading import write_lists
 
-        with stage(0, 0.1, "Opening the recommender"):
-            recommender = load_recommender(job.text("MODEL"))
-        predictors = recommender.community.predictors
-        stack = stack_for(predictors, open_bands(job.rasters("PREDICTORS")), "The recommender") if predictors else None
-        with stage(0.1, 0.3, "Placing the sites"):
-            listing = reading.Listing(job, recommender.community, stack, recommender.patch)
-        with stage(0.3, 1):
-            return listing.write(recommender)
+        return write_lists(job, lambda query: apply_recommender(job.text("MODEL"), job.rasters("PREDICTORS"), query))

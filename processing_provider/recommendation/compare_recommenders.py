@@ -3,6 +3,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ...algorithms import defaults, recommendation
+from ...algorithms.errors import InputError
 from .. import declare, shared
 from ..base import Algorithm
 from . import parameters
@@ -50,35 +51,18 @@ class CompareRecommenders(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from dataclasses import replace
-
-        from ...algorithms.errors import InputError
-        from ...algorithms.recommendation.comparison import compare, variants
         from ...algorithms.reports.recommenders import recommenders_report
         from ...algorithms.runtime.monitor import stage
-        from .. import readers
-        from . import reading
+        from ...algorithms.workflows.recommending import compare_recommenders
+        from .reading import training
 
-        models, inputs, values = (job.words(name) for name in ("LEARNERS", "INPUTS", "VALUES"))
-        if not (models and inputs and values):
+        if not all(choices := [job.words(name) for name in ("LEARNERS", "INPUTS", "VALUES")]):
             raise InputError("Choose at least one model, one kind of inputs and one kind of predictor values.")
-        stack = readers.stack(job)
-        base = reading.settings(job, stack.names, models)
-        with stage(0, 0.05, "Placing the records"):
-            records = reading.records(job, stack)
-            communities = {word: records.community(replace(base, values=word).patch) for word in values}
-        options = variants(base, models, inputs, values)
-        with stage(0.05, 0.98):
-            comparison = compare(
-                communities,
-                options,
-                job.integer("TOP"),
-                job.integer("FOLDS"),
-                job.number("BLOCK_SIZE"),
-                job.flag("TUNE"),
-            )
-        recommenders_report(job.out.file("REPORT"), comparison, records.placed.summary(), job.settings())
+        scoring = job.integer("TOP"), job.integer("FOLDS"), job.number("BLOCK_SIZE"), job.flag("TUNE")
+        data, base = training(job, choices[0])
+        with stage(0, 0.98):
+            comparison, best, records = compare_recommenders(data, base, choices, *scoring)
+        recommenders_report(job.out.file("REPORT"), comparison, records, job.settings())
         job.out.write("OUTPUT", comparison.table)
-        best, scores = options[comparison.table.index[0]], comparison.table.iloc[0]
-        words = {"LEARNER": best.model, "BEST_INPUTS": best.inputs, "BEST_VALUES": best.values}
-        return {**words, "TOP_K": float(scores["top_k"]), "MRR": float(scores["mrr"])}
+        scores = {name: float(comparison.table[name.lower()].iloc[0]) for name in ("TOP_K", "MRR")}
+        return {"LEARNER": best.model, "BEST_INPUTS": best.inputs, "BEST_VALUES": best.values, **scores}

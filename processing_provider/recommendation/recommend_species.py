@@ -41,29 +41,9 @@ class RecommendSpecies(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from dataclasses import replace
+        from ...algorithms.workflows.recommending import recommend_species
+        from .reading import training, write_lists
 
-        from ...algorithms.recommendation.file import save_recommender
-        from ...algorithms.recommendation.models import train
-        from ...algorithms.recommendation.scoring import tuned
-        from ...algorithms.runtime.monitor import stage
-        from .. import readers
-        from . import reading
-
-        stack, model = readers.stack(job), job.word("LEARNER")
-        settings = reading.settings(job, stack.names, [model])
-        settings = replace(settings, model=model, inputs=job.word("INPUTS"), values=job.word("VALUES"))
-        with stage(0, 0.1, "Placing the records"):
-            community = reading.records(job, stack).community(settings.patch)
-        community = community if settings.needs_predictors else community.without_predictors()
-        with stage(0.1, 0.15, "Placing the sites"):
-            listing = reading.Listing(job, community, stack if community.names else None, settings.patch)
-        start = 0.65 if job.flag("TUNE") else 0.15
-        if job.flag("TUNE"):
-            with stage(0.15, start, "Tuning"):
-                settings = tuned(community, settings, job.integer("TOP"))
-        with stage(start, 0.75, "Training"):
-            recommender = train(community, settings)
-        save_recommender(recommender, job.out.file("MODEL"))
-        with stage(0.75, 1):
-            return listing.write(recommender)
+        model, path = job.word("LEARNER"), job.out.file("MODEL")
+        data, settings = training(job, [model], model=model, inputs=job.word("INPUTS"), values=job.word("VALUES"))
+        return write_lists(job, lambda query: recommend_species(data, settings, job.flag("TUNE"), query, path))

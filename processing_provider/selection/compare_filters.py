@@ -82,27 +82,24 @@ class CompareFilters(Algorithm):
         from ...algorithms.reports.comparison import comparison_report, headline, score_sentence
         from ...algorithms.runtime.monitor import note, stage
         from ...algorithms.text import percentages
-        from ...algorithms.workflows.comparison import FilterContest, compare_filters, variant_table
-        from ...algorithms.workflows.estimators import match_kept
+        from ...algorithms.workflows.comparison import variant_table
+        from ...algorithms.workflows.studies import run_filter_study
         from .. import readers
 
         published = job.word("PROTOCOL") == "published"
         shares = percentages(job.names("SHARES"))
         with stage(0, 0.02):
             species = self.species(job)
-        keep = [match_kept(job.names("KEEP"), samples.names) for samples in species.values()] or [[]]
-        grid = Grid(job.words("FILTERS"), shares, job.words("LEARNERS"), published, job.integer("SEED"), keep[0])
+        grid = Grid(
+            job.words("FILTERS"), shares, job.words("LEARNERS"), published, job.integer("SEED"), job.names("KEEP")
+        )
+        folds, log = readers.folds(job), readers.selection_log()
         with stage(0.02, 0.93):
-            comparisons = compare_filters(species, grid, readers.folds(job), job.word("METRIC"))
+            comparisons, grid = run_filter_study(species, grid, folds, job.word("METRIC"), log)
         comparison_report(job.out.file("REPORT"), comparisons, grid, job.settings())
         job.out.write("OUTPUT", variant_table(comparisons))
         for comparison in comparisons:
             note(f"{comparison.species} {headline(comparison)} {score_sentence(comparison)}".strip())
-        for comparison in comparisons:
-            for smallest, row in ((True, comparison.smallest), (False, comparison.winner)):
-                contest = FilterContest(grid, readers.folds(job), job.word("METRIC"), smallest)
-                candidates = species[comparison.species].keep(comparison.samples.names)
-                readers.selection_log().add(candidates, contest, row["selected"].split(";"))
         results = {"WINNER": "", "SELECTED": "", "LEARNER": defaults.LEARNER, "SMALLEST": ""}
         only, *others = comparisons
         if only.estimate.beats_chance and not others:

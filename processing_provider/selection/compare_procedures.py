@@ -63,38 +63,28 @@ class CompareProcedures(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.mapping.subset_maps import legend_for
         from ...algorithms.reports.procedures import procedures_report
         from ...algorithms.runtime.monitor import stage
         from ...algorithms.workflows.estimators import build_eliminator
-        from ...algorithms.workflows.procedures import ProcedureContest, compare_procedures, map_study, mapping_inputs
+        from ...algorithms.workflows.studies import run_procedure_study, subset_legends
         from .. import readers
-        from ..styles import style_of
 
-        samples = readers.folded_samples(job)
-        stack, known_range = mapping_inputs(samples, job.rasters("PREDICTORS"), job.polygons("RANGE"))
+        samples, log, layers = readers.folded_samples(job), readers.selection_log(), []
         template = build_eliminator(samples.names, **readers.selection_settings(job))
-        with stage(0, 0.7 if stack else 0.97):
-            study = compare_procedures(samples, job.words("PROCEDURES"), template, job.integer("SIZE"))
-        for smallest, row in ((True, study.smallest), (False, study.winner)):
-            contest = ProcedureContest(job.words("PROCEDURES"), template, job.integer("SIZE"), smallest)
-            readers.selection_log().add(samples, contest, row["selected"].split(";"))
-        table, mapped, layers = study.table, None, []
-        if stack:
-            with stage(0.7, 0.97, "Mapping the subsets"):
-                maps = map_study(study, stack, known_range, job.out.layer_file)
-            mapped, layers = (maps, stack.grid, known_range), job.out.files_in("FOLDER")
-            for path, (name, row) in zip(layers, maps.statistics.iterrows()):
-                job.out.style(path, style_of(legend_for(name, max(row["maximum"], -row["minimum"]))))
-            job.out.show_rasters("LAYERS", [layers[table["rank"].idxmin()]], "")
-            table = table if maps.agreement is None else table.join(maps.agreement, on="subset")
-            job.out.write("CORRELATIONS", maps.correlations.rename_axis("subset").reset_index())
+        mapping = job.rasters("PREDICTORS"), job.polygons("RANGE"), job.out.layer_file
+        with stage(0, 0.97):
+            study, mapped = run_procedure_study(
+                samples, job.words("PROCEDURES"), template, job.integer("SIZE"), *mapping, log
+            )
         procedures_report(job.out.file("REPORT"), study, mapped, job.settings())
+        table = study.table
+        if mapped:
+            maps, layers = mapped[0], job.out.style_layers(subset_legends(mapped[0]))
+            job.out.show_rasters("LAYERS", [layers[table["rank"].idxmin()]], "")
+            job.out.write("CORRELATIONS", maps.correlations.rename_axis("subset").reset_index())
+            table = table if maps.agreement is None else table.join(maps.agreement, on="subset")
         job.out.write("OUTPUT", table)
-        names = {
-            "WINNER": study.winner["subset"],
-            "SELECTED": study.winner["selected"],
-            "SMALLEST": study.smallest["selected"],
-        }
+        winner, smallest = study.winner, study.smallest
+        names = {"WINNER": winner["subset"], "SELECTED": winner["selected"], "SMALLEST": smallest["selected"]}
         names = names if study.estimate.beats_chance else dict.fromkeys(names, "")
         return {**names, "LAYERS": layers, **readers.score_results(study.estimate, study.corrected)}

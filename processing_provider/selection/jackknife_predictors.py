@@ -32,14 +32,14 @@ class JackknifePredictors(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.evaluation.jackknife import jackknife
         from ...algorithms.reports.jackknife import jackknife_report
+        from ...algorithms.workflows.predictor_analysis import jackknife_predictors
         from .. import readers
 
-        samples = readers.sample_table(job).samples if job.given("TEST") else readers.folded_samples(job)
-        table = jackknife(
-            samples, readers.learner(job), readers.test_set(job, samples), job.word("METRIC"), job.integer("SEED")
+        source, test, metric = readers.sample_table(job), job.optional(job.table, "TEST"), job.word("METRIC")
+        table = jackknife_predictors(
+            source, readers.learner(job), test, readers.folds(job), metric, job.integer("SEED")
         )
-        jackknife_report(job.out.file("REPORT"), table, job.word("METRIC"), job.settings())
+        jackknife_report(job.out.file("REPORT"), table, metric, job.settings())
         job.out.write("OUTPUT", table)
         return {}

@@ -69,23 +69,20 @@ class RankPredictors(Algorithm):
 
     def execute(self, job: Job) -> dict[str, Any]:
         from ...algorithms.reports.comparison import ranking_report
-        from ...algorithms.selection.ranking import RankSelector
-        from ...algorithms.workflows.estimators import match_kept
+        from ...algorithms.workflows.predictor_analysis import rank_predictors
         from .. import readers
 
-        samples = readers.sample_table(job).samples
-        selector = RankSelector(
-            job.words("METHODS"),
-            job.word("CONSENSUS"),
-            job.integer("MAX_PREDICTORS"),
-            job.number("SHARE"),
-            job.word("LEARNER"),
-            job.integer("SAMPLE_SIZE"),
-            job.integer("SEED"),
-            match_kept(job.names("KEEP"), samples.names),
+        selector = rank_predictors(
+            source := readers.sample_table(job),
+            readers.selection_log(),
+            methods=job.words("METHODS"),
+            consensus=job.word("CONSENSUS"),
+            max_predictors=job.integer("MAX_PREDICTORS"),
+            share=job.number("SHARE"),
+            ranking_learner=job.word("LEARNER"),
+            sample_size=job.integer("SAMPLE_SIZE"),
+            seed=job.integer("SEED"),
         )
-        selector.fit_samples(samples)
-        readers.selection_log().add(samples, selector, selector.selected_)
-        ranking_report(job.out.file("REPORT"), samples, selector, job.settings())
+        ranking_report(job.out.file("REPORT"), source.samples, selector, job.settings())
         job.out.write("OUTPUT", selector.ranking_)
         return {"SELECTED": ";".join(selector.selected_)}

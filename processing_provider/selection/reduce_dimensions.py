@@ -57,27 +57,18 @@ class ReduceDimensions(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.learners.transform_file import load_transform, transform_text
+        from ...algorithms.mapping.legends import difference
         from ...algorithms.reports.components import components_report
         from ...algorithms.workflows.reduction import reduce_dimensions
         from .. import readers
-        from ..styles import diverging_style
 
-        saved = load_transform(job.text("SAVED_TRANSFORM")) if job.given("SAVED_TRANSFORM") else None
+        stack, saved, seed = readers.stack(job), job.text("SAVED_TRANSFORM"), job.integer("SEED")
         result = reduce_dimensions(
-            readers.stack(job),
-            job.word("METHOD"),
-            job.integer("COMPONENTS"),
-            job.integer("SEED"),
-            saved,
-            job.out.layer_file,
+            stack, job.word("METHOD"), job.integer("COMPONENTS"), seed, saved, job.out.layer_file
         )
-        job.out.file("TRANSFORM").write_text(transform_text(result.transform), encoding="utf-8")
-        components_report(job.out.file("REPORT"), result, saved is not None, job.settings())
+        result.save_transform(job.out.file("TRANSFORM"))
+        components_report(job.out.file("REPORT"), result, bool(saved), job.settings())
         job.out.write("LOADINGS", result.loadings)
         job.out.write("VARIANCE", result.variance)
-        layers = job.out.files_in("FOLDER")
-        for path, scores in zip(layers, result.sample):
-            job.out.style(path, diverging_style(float(abs(scores.mean()) + 2.5 * scores.std())))
-        job.out.show_rasters("LAYERS", layers, "Components")
-        return {"LAYERS": layers, "EXPLAINED": float(result.variance["cumulative"].iloc[-1])}
+        job.out.style_layers(difference(float(abs(scores.mean()) + 2.5 * scores.std())) for scores in result.sample)
+        return {**job.out.show_layers("Components"), "EXPLAINED": float(result.variance["cumulative"].iloc[-1])}

@@ -44,21 +44,12 @@ class ScreenCorrelation(Algorithm):
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
-        from ...algorithms.measures.correlation import correlated_pairs
         from ...algorithms.reports.documents import correlation_report
-        from ...algorithms.samples.samples import read_samples
-        from ...algorithms.text import find_name
-        from ...algorithms.workflows.estimators import build_selector
+        from ...algorithms.workflows.predictor_analysis import screen_correlation
         from .. import readers
 
-        table, response = job.table("SAMPLES"), job.text("RESPONSE")
-        labelled = find_name(response, table.frame.columns) is not None or job.word("UNINFORMATIVE") == "presences"
-        samples = read_samples(table, response, job.names("FIELDS"), job.names("CATEGORICAL"), labelled=labelled)
-        screen = build_selector(job.word("METHOD"), samples.names, **readers.selection_settings(job)).fit_samples(
-            samples
-        )
-        if labelled:
-            readers.selection_log().add(samples, screen, screen.selected_)
+        source, settings = readers.sample_table(job), readers.selection_settings(job)
+        samples, screen, pairs = screen_correlation(source, job.word("METHOD"), readers.selection_log(), **settings)
         correlation_report(job.out.file("REPORT"), samples, screen, job.settings())
-        job.out.write("OUTPUT", correlated_pairs(screen.matrix_))
+        job.out.write("OUTPUT", pairs)
         return {"SELECTED": ";".join(screen.selected_)}

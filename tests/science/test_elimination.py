@@ -14,7 +14,6 @@ from redstart.algorithms.learners.maxent import MaxEnt
 from redstart.algorithms.learners.predictors import encoded
 from redstart.algorithms.measures.metrics import swets_grade
 from redstart.algorithms.measures.subsets import aicc
-from redstart.algorithms.rasters.opening import open_bands
 from redstart.algorithms.samples.samples import read_samples
 from redstart.algorithms.selection import ELIMINATIONS, SELECTORS, make_selector
 from redstart.algorithms.selection.elimination import Eliminator
@@ -34,7 +33,7 @@ def sdmtune(data):
     rows = pd.read_csv(data / "reference/maxnet.csv").filter(regex="^bio|presence|part")
     train = read_samples(Table.from_columns(rows[rows["part"] != "test"]), categorical=["biome"])
     test = read_test_set(Table.from_columns(rows[rows["part"] == "test"]), "presence", train)
-    return train, test, sample_landscape(train, open_bands((data / "americas").glob("*.tif")), 0)
+    return train, test, sample_landscape(train, (data / "americas").glob("*.tif"), 0)
 
 
 def sdmtune_run(sdmtune, method, threshold, **settings):
