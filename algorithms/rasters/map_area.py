@@ -62,11 +62,12 @@ class StudyBox:
         squeeze = np.cos(np.radians((self.south + self.north) / 2))
         return float(_DEGREE_KM * max((self.east - self.west) * squeeze, self.north - self.south))
 
-    def window(self, stack: RasterStack, margin_km: float = 0) -> Window:
+    def window(self, stack: RasterStack, margin_km: float = 0, to_date_line: bool = False) -> Window:
         """Return the stack's cells within the box and a margin, which may be none."""
         down = margin_km / _DEGREE_KM
         across = down / max(np.cos(np.radians((self.south + self.north) / 2)), 0.2)
         west, east = self.west - across, self.east + across
+        west, east = (max(west, -180), min(east, 180)) if to_date_line else (west, east)
         west, east = (-180, 180) if east - west >= 360 else (west, east)
         bounds = west, max(self.south - down, -90), east, min(self.north + down, 90)
         return stack.grid.covered_by_box(bounds, WGS84).overlap(stack.window)
@@ -87,6 +88,9 @@ def default_window(stack: RasterStack, box: StudyBox | None, map_area: str, for_
         return stack.window
     margin = max(_MARGIN * box.width_km, float(np.clip(box.width_km, *_SHIFT_KM)) * for_shift)
     near = box.window(stack, margin)
+    if near.shape[1] == stack.window.shape[1] and box.west > -180 and box.east < 180:
+        # On a world map, a margin across the date line would take in every continent.
+        near = box.window(stack, margin, to_date_line=True)
     is_wide = box.is_dwarfed_by(stack) or stack.window.size > defaults.WHOLE_MAP_CELLS
     return near if map_area == "surroundings" or (is_wide and near.size < 0.8 * stack.window.size) else stack.window
 

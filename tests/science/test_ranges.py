@@ -79,6 +79,8 @@ def test_world_rasters_are_mapped_around_the_study_area_and_regional_ones_whole(
     assert describe_window(globe.grid, near) == "27°E to 43°E and 7°S to 13°N"
     assert wide.overlap(near) == near != wide and wide.size < globe.window.size / 20
     assert default_window(globe, box, "whole") == default_window(globe, None, "auto") == globe.window
+    america = default_window(globe, StudyBox(-156, 20, -52, 72), "auto")
+    assert describe_window(globe.grid, america).startswith("180°W to 26°W")
     for origin in ((10, 20), (-100, 60)):
         region = RasterStack.open([raster(tmp_path / f"{origin[0]}.tif", np.ones((40, 45)), origin)])
         assert default_window(region, box, "auto") == region.window
