@@ -9,6 +9,7 @@ from qgis.PyQt.QtCore import QPointF, QRectF, Qt
 from qgis.PyQt.QtGui import QFont, QFontMetrics, QPainter, QPen, QPolygonF
 from qgis.PyQt.QtWidgets import QWidget
 
+from ..algorithms.runtime.monitor import SearchProgress
 from .look import ACCENT, BLUE, faded, ink, soft
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
@@ -142,33 +143,25 @@ class Search(Chart):
 
     def __init__(self) -> None:
         super().__init__()
-        self.searches: list[list[dict[str, Any]]] = []
+        self.searches: dict[object, SearchProgress] = {}
         self.setFixedHeight(10 * self.line)
         self.setAccessibleName(self.tr("Fit at each step of the selection"))
 
-    @property
-    def main(self) -> list[dict[str, Any]]:
-        return max(self.searches, key=lambda steps: steps[0]["rows"], default=[])
-
-    def add(self, facts: dict[str, Any]) -> None:
-        before = (facts["rows"], facts["presences"], facts["step"] - 1)
-        same = (steps for steps in self.searches if tuple(map(steps[-1].get, ("rows", "presences", "step"))) == before)
-        steps = next(same, None)
-        self.searches.append([facts]) if steps is None else steps.append(facts)
+    def add(self, progress: SearchProgress) -> None:
+        self.searches[progress.search] = progress
         self.update()
 
     def draw(self, painter: QPainter) -> None:
-        if not self.searches:
-            return
-        longest = max(4, *map(len, self.searches))
-        highest = max(facts["gain"] for steps in self.searches for facts in steps)
+        searches = sorted(self.searches.values(), key=lambda search: search.is_final)
+        longest = max([4, *(len(search.gains) for search in searches)])
+        highest = max((max(search.gains) for search in searches), default=0)
         titles = self.tr("Fit (gain)"), self.tr("Step")
-        place, main = self.axes(painter, titles, (0, longest), (0, round(1.1 * highest + 0.05, 1))), self.main
-        for steps in sorted(self.searches, key=lambda steps: steps is main):
-            points = [place(0, 0), *(place(facts["step"], facts["gain"]) for facts in steps)]
-            colour = faded(ACCENT, 1) if steps is main else ink(self, 0.25)
-            painter.setPen(QPen(colour, 2 if steps is main else 1))
+        place = self.axes(painter, titles, (0, longest), (0, round(1.1 * highest + 0.05, 1)))
+        for search in searches:
+            points = [place(step, gain) for step, gain in enumerate([0, *search.gains])]
+            colour = faded(ACCENT, 1) if search.is_final else ink(self, 0.25)
+            painter.setPen(QPen(colour, 2 if search.is_final else 1))
             painter.drawPolyline(QPolygonF(points))
             painter.setBrush(colour)
-            for point in points[1:] if steps is main else ():
+            for point in points[1:] if search.is_final else ():
                 painter.drawEllipse(point, 2.5, 2.5)

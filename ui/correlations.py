@@ -6,11 +6,11 @@ from typing import Any
 
 from qgis.PyQt.QtCore import QPointF, QRectF, Qt, pyqtSignal
 from qgis.PyQt.QtGui import QPainter, QPen
-from qgis.PyQt.QtWidgets import QToolTip, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QToolTip, QWidget
 
 from .charts import RIGHT, Chart
 from .look import ACCENT, BLUE, faded, ink
-from .widgets import column, label, tip
+from .widgets import arrange, column, label, tip
 
 _MOVES = {Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0), Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1)}
 
@@ -125,11 +125,10 @@ class Correlations(QWidget):
             "Orange pairs rise together, and blue pairs run opposite. Columns are in the order of the rows. "
             "Click a cell for its scatterplot."
         )
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        for widget in (label(self.tr("Correlations"), "heading"), label(hint, "note"), self._limit, self.heat_map):
-            layout.addWidget(widget)
-        layout.addWidget(self._plot)
+        arrange(
+            self,
+            (label(self.tr("Correlations"), "heading"), label(hint, "note"), self._limit, self.heat_map, self._plot),
+        )
         self.heat_map.picked.connect(self._open)
 
     def set_data(self, data: dict[str, Any] | None) -> None:

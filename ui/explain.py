@@ -8,7 +8,7 @@ from qgis.core import QgsCsException, QgsProcessingUtils, QgsReferencedPointXY
 from qgis.gui import QgsMapTool, QgsVertexMarker
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtGui import QColor
-from qgis.PyQt.QtWidgets import QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QWidget
 
 from .canvas import to_layer
 from .charts import Bars
@@ -16,7 +16,7 @@ from .look import ACCENT
 from .parameters import with_layers
 from .runner import Outcome, Runner
 from .runs import Run
-from .widgets import Notice, button, column, label
+from .widgets import Notice, arrange, button, column, label
 
 
 class _Pointer(QgsMapTool):
@@ -54,10 +54,7 @@ class Explainer(QWidget):
         self.summary, self.bars, self.notice = label(), Bars(), Notice()
         self.bars.setAccessibleName(self.tr("Each predictor's effect at this place"))
         self._answer = column(self.summary, self.bars, self.notice)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        for widget in (label(self.tr("Why here?"), "heading"), self.pick, self._answer):
-            layout.addWidget(widget)
+        arrange(self, (label(self.tr("Why here?"), "heading"), self.pick, self._answer))
 
     def set_run(self, run: Run | None) -> None:
         self.runner.cancel()

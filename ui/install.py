@@ -13,7 +13,6 @@ from qgis.PyQt.QtWidgets import (
     QDialog,
     QDialogButtonBox,
     QGroupBox,
-    QLabel,
     QPlainTextEdit,
     QProgressBar,
     QVBoxLayout,
@@ -25,6 +24,7 @@ from ..libraries import Library
 from .install_advice import Advice
 from .install_pip import InstallError
 from .install_task import InstallTask, proxy_address
+from .widgets import label
 
 
 class InstallDialog(QDialog):
@@ -36,7 +36,9 @@ class InstallDialog(QDialog):
         super().__init__(parent)
         self.task: InstallTask | None = None
         self.setWindowTitle(self.tr("Install libraries for Redstart"))
-        self.heading, self.needed, self.terms, self.status = _label(bold=True), _label(), _label(), _label()
+        self.heading, self.needed, self.terms, self.status = label(role="heading"), label(), label(), label()
+        for text in (self.heading, self.needed, self.terms, self.status):
+            text.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.choices = {library: QCheckBox() for library in libraries.OPTIONAL}
         self.progress = QProgressBar(textVisible=False, visible=False)
         self.log = QPlainTextEdit(readOnly=True, visible=False, accessibleName=self.tr("Details"))
@@ -85,8 +87,8 @@ class InstallDialog(QDialog):
             "distributed": self.tr("Dask distributed, for running on a cluster"),
         }
         for library, box in self.choices.items():
-            label = labels.get(library.name, library.name)
-            box.setText(self.tr("{} (installed)").format(label) if library.is_present() else label)
+            text = labels.get(library.name, library.name)
+            box.setText(self.tr("{} (installed)").format(text) if library.is_present() else text)
             box.setChecked(box.isChecked() or library.is_present())
         self.terms.setText(
             self.tr(
@@ -195,15 +197,6 @@ class InstallDialog(QDialog):
         command = " ".join(["python -m pip install --user", *wanted, *[f"numpy=={numpy}"] * bool(numpy)])
         way = self.tr("Or run this with QGIS's Python (on Windows, in the OSGeo4W Shell), then restart QGIS:\n{}")
         return way.format(command)
-
-
-def _label(bold: bool = False) -> QLabel:
-    label = QLabel(wordWrap=True, textFormat=Qt.TextFormat.PlainText)
-    label.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
-    font = label.font()
-    font.setBold(bold)
-    label.setFont(font)
-    return label
 
 
 def _names(chosen: Sequence[Library]) -> str:

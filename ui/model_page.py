@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from qgis.core import QgsMapLayerProxyModel
 from qgis.gui import QgsFileWidget
 from qgis.PyQt.QtWidgets import QCheckBox, QSpinBox
 
 from ..algorithms import defaults
 from ..algorithms.learners import LEARNERS
+from ..algorithms.runtime.monitor import SearchProgress
 from .charts import Search
 from .records_page import POINTS, layer_box
 from .session import Session
@@ -120,14 +119,15 @@ class ModelPage(Page):
 
     def _restart(self) -> None:
         if self._session.work.running == "modelspecies":
-            self.search.searches = []
+            self.search.searches = {}
+            self.kept.clear()
             self._show()
 
-    def _trace(self, facts: dict[str, Any]) -> None:
-        if "gain" in facts:
-            self.search.add(facts)
-            self.kept.setText(self.tr("Kept: {}").format(", ".join(self.search.main[-1]["kept"])))
-            self._show()
+    def _trace(self, progress: SearchProgress) -> None:
+        self.search.add(progress)
+        if progress.is_final:
+            self.kept.setText(self.tr("Kept: {}").format(", ".join(progress.kept)))
+        self._show()
 
     def _open_dialog(self) -> None:
         import processing

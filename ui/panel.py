@@ -7,7 +7,7 @@ from typing import Any
 from qgis.core import QgsProject
 from qgis.gui import QgsDockWidget
 from qgis.PyQt.QtCore import QEvent, QSize, QTimer
-from qgis.PyQt.QtWidgets import QLabel, QProgressBar, QStackedWidget, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QLabel, QProgressBar, QStackedWidget, QWidget
 
 from ..processing_provider.styles import zoom_to
 from .look import style_sheet
@@ -17,7 +17,7 @@ from .records_page import RecordsPage
 from .results_page import ResultsPage
 from .session import Session
 from .steps import Steps
-from .widgets import Notice, button, column, label, row
+from .widgets import Notice, arrange, button, column, label, row
 
 RECORDS, PREDICTORS, MODEL, RESULTS = range(4)
 
@@ -76,11 +76,7 @@ class Panel(QgsDockWidget):
         footer = column(self.elsewhere, self._working, self.forward)
         footer.layout().setContentsMargins(10, 8, 10, 10)
         body = _Body()
-        layout = QVBoxLayout(body)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(0)
-        for widget in (self.steps, self._stack, footer):
-            layout.addWidget(widget)
+        arrange(body, (self.steps, self._stack, footer)).layout().setSpacing(0)
         self.setWidget(body)
         self.setFocusProxy(self.steps)
 

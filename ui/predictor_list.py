@@ -15,7 +15,6 @@ from qgis.PyQt.QtWidgets import (
     QListWidgetItem,
     QTableWidget,
     QTableWidgetItem,
-    QVBoxLayout,
     QWidget,
 )
 
@@ -23,7 +22,7 @@ from ..algorithms.text import natural_key
 from .parameters import label_of
 from .runs import is_run
 from .session import Session
-from .widgets import button, label, row, tip
+from .widgets import arrange, button, label, row, tip
 
 USE, CATEGORICAL, KEEP = range(3)
 _MOST_ROWS = 10
@@ -147,9 +146,9 @@ class LayerDialog(QDialog):
         self.buttons = QDialogButtonBox(kinds.Ok | kinds.Cancel, accepted=self.accept, rejected=self.reject)
         every = button(self.tr("All"), lambda: self._tick_all(True))
         none = button(self.tr("None"), lambda: self._tick_all(False))
-        layout = QVBoxLayout(self)
-        for widget in (label(self.tr("Tick the raster layers to add.")), self.layers, row(every, none), self.buttons):
-            layout.addWidget(widget)
+        arrange(
+            self, (label(self.tr("Tick the raster layers to add.")), self.layers, row(every, none), self.buttons), 10
+        )
         self.buttons.button(kinds.Ok).setDefault(True)
 
     def ticked(self) -> list[str]:

@@ -56,8 +56,8 @@ class _Feedback(QgsProcessingFeedback):
     def reportError(self, error: str, fatalError: bool = False) -> None:
         self.error = self.error or error.strip()
 
-    def trace(self, facts: dict[str, object]) -> None:
-        self.traced.emit(facts)
+    def trace(self, progress: object) -> None:
+        self.traced.emit(progress)
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,7 @@ class Runner(QObject):
         call.task = QgsProcessingAlgRunnerTask(algorithm, call.parameters, call.context, call.feedback, *flags)
         call.feedback.progressChanged.connect(lambda percent: call is self._call and self.progressed.emit(percent))
         call.feedback.said.connect(lambda text: call is self._call and self.said.emit(text))
-        call.feedback.traced.connect(lambda facts: call is self._call and self.traced.emit(facts))
+        call.feedback.traced.connect(lambda progress: call is self._call and self.traced.emit(progress))
         call.task.executed.connect(lambda succeeded, results: self._ended(call, succeeded, results))
         _live.append(call)
         QgsApplication.taskManager().addTask(call.task)

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from qgis.PyQt.QtCore import Qt, QTimer
-from qgis.PyQt.QtWidgets import QSlider, QVBoxLayout, QWidget
+from qgis.PyQt.QtWidgets import QSlider, QWidget
 
 from ..algorithms.defaults import THRESHOLD_RULE
 from ..processing_provider.styles import suitability_style
 from .runs import Run
-from .widgets import choices, label
+from .widgets import arrange, choices, choose, label
 
 _STEPS = 100
 
@@ -35,10 +35,7 @@ class Threshold(QWidget):
         self._redraw = QTimer(self, singleShot=True, interval=80, timeout=self._restyle)
         self.rule.activated.connect(self._follow_rule)
         self.slider.valueChanged.connect(self._follow_slider)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        for widget in (label(self.tr("Suitable or not"), "heading"), self.rule, self.slider, self.effect):
-            layout.addWidget(widget)
+        arrange(self, (label(self.tr("Suitable or not"), "heading"), self.rule, self.slider, self.effect))
 
     def set_run(self, run: Run | None) -> None:
         self._redraw.stop()
@@ -53,9 +50,6 @@ class Threshold(QWidget):
             # A run of format 1 has only held-out thresholds, and its report uses the highest TSS.
             held_out = rule == THRESHOLD_RULE and rule not in thresholds
             self._set(self._run, thresholds.get("max_sensitivity_specificity" if held_out else rule, 0))
-
-    def _is_offered(self, rule: str) -> bool:
-        return self.rule.findData(rule) >= 0
 
     def _follow_slider(self, step: int) -> None:
         if self._run is not None:
@@ -72,8 +66,8 @@ class Threshold(QWidget):
         self.slider.setValue(round(_STEPS * value / run.details["top"]))
         self.slider.blockSignals(False)
         if rules.get(self.rule.currentData()) != value:
-            alike = [key for key in rules if rules[key] == value]
-            self.rule.setCurrentIndex(self.rule.findData(next(filter(self._is_offered, alike), "own")))
+            offered = (key for key in rules if rules[key] == value and self.rule.findData(key) >= 0)
+            choose(self.rule, next(offered, "own"))
         if not value:
             self.effect.setText(self.tr("Move the slider to grey out the less suitable places."))
             return

@@ -89,20 +89,21 @@ def choose(box: QComboBox, value: Any) -> None:
 
 
 def row(*widgets: QWidget) -> QWidget:
-    return _holding(QWidget(), QHBoxLayout, widgets, 0)
+    return arrange(QWidget(), widgets, kind=QHBoxLayout)
 
 
 def column(*widgets: QWidget) -> QWidget:
-    return _holding(QWidget(), QVBoxLayout, widgets, 0)
+    return arrange(QWidget(), widgets)
 
 
 def card(*widgets: QWidget) -> QWidget:
     frame = QFrame()
     frame.setProperty("role", "card")
-    return _holding(frame, QVBoxLayout, widgets, 10)
+    return arrange(frame, widgets, 10)
 
 
-def _holding(holder: QWidget, kind: type, widgets: Iterable[QWidget], margin: int) -> QWidget:
+def arrange(holder: QWidget, widgets: Iterable[QWidget], margin: int = 0, kind: type = QVBoxLayout) -> QWidget:
+    """Lay the widgets out in the holder, in a column unless `kind` is another layout, and return the holder."""
     layout = kind(holder)
     layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(6)
@@ -117,7 +118,7 @@ class Buttons(QWidget):
     def __init__(self, *buttons: QPushButton) -> None:
         super().__init__()
         self._buttons = buttons
-        _holding(self, QHBoxLayout, buttons, 0)
+        arrange(self, buttons, kind=QHBoxLayout)
 
     def resizeEvent(self, event: Any) -> None:
         needed = sum(one.sizeHint().width() for one in self._buttons) + 6 * (len(self._buttons) - 1)
@@ -133,7 +134,7 @@ class Fold(QWidget):
         self.toggle, self._body = QToolButton(text=title, checkable=True, toggled=self._open), column(body)
         self.toggle.setProperty("role", "fold")
         self.toggle.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
-        _holding(self, QVBoxLayout, (self.toggle, self._body), 0)
+        arrange(self, (self.toggle, self._body))
         self._open(False)
 
     def _open(self, wanted: bool) -> None:
@@ -147,7 +148,7 @@ class Notice(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.findings: list[tuple[str, str]] = []
-        _holding(self, QVBoxLayout, (), 0)
+        arrange(self, ())
         self.hide()
 
     def tell(self, findings: Iterable[tuple[str, str]]) -> None:
@@ -173,7 +174,7 @@ class Page(QgsScrollArea):
     subjects: tuple[str, ...] = ()
 
     def lay_out(self, *sections: QWidget) -> None:
-        body = _holding(QWidget(), QVBoxLayout, sections, 10)
+        body = arrange(QWidget(), sections, 10)
         body.layout().setSpacing(16)
         body.layout().addStretch()
         self.setWidget(body)

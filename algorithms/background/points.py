@@ -54,6 +54,8 @@ class Background:
     description: str
     absence_type: str = "background"
     picks: np.ndarray | int = -1
+    # How sampling bias is allowed for: by a "target group", by a "bias raster", or not at all.
+    bias_correction: str = ""
 
 
 def draw_background(
@@ -103,7 +105,8 @@ def draw_background(
         + (" It has no room for more." if len(rows) < settings.points else "")
     )
     x, y = grid.points(rows, columns, table)
-    return records, Background(x, y, values, window, description)
+    correction = "" if settings.bias is None else "bias raster"
+    return records, Background(x, y, values, window, description, bias_correction=correction)
 
 
 def _method(records: Occurrences, settings: BackgroundSettings) -> str:
@@ -160,7 +163,9 @@ def _target_group(
     note(f"The target group's {count(len(group), 'record')} give {len(chosen):,} background points, one to a cell.")
     if len(chosen) < 2 * len(records.used):
         warn(f"The target group has only {count(len(chosen), 'cell')}, so it says little about where people looked.")
-    return _some(sites, chosen, description=f"the target group's sites in {area.description}")
+    return _some(
+        sites, chosen, description=f"the target group's sites in {area.description}", bias_correction="target group"
+    )
 
 
 def _absences(

@@ -14,6 +14,7 @@ from ..learners.adapter import as_learner
 from ..learners.base import Learner
 from ..learners.scales import convert, scale_of
 from ..measures import metrics
+from ..runtime.monitor import final_fit
 from ..runtime.tasks import run_tasks
 from ..samples.blocks import block_size, cluster_blocks
 from ..samples.folds import splits
@@ -89,7 +90,12 @@ def cross_validate(procedure: Procedure, samples: Samples) -> Evaluation:
 def cross_validate_and_fit(procedure: Procedure, samples: Samples) -> tuple[Evaluation, Fitted]:
     """The fit on all rows is one more task beside the folds, which keeps the cores busy."""
     training = [np.arange(len(samples)), *(train for train, _ in splits(np.asarray(samples.fold)))]
-    final, *fits = run_tasks(lambda rows: procedure.fit(samples.take(rows)), training)
+
+    def fit(task: int) -> Fitted:
+        with final_fit(task == 0):
+            return procedure.fit(samples.take(training[task]))
+
+    final, *fits = run_tasks(fit, range(len(training)))
     return score_folds(fits, samples, final), final
 
 

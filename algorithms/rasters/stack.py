@@ -231,8 +231,7 @@ class RasterStack:
         if part == window:
             return stored
         padded = np.full(window.shape, np.nan)
-        top, left, bottom, right = np.subtract(part, window[:2] * 2)
-        padded[top:bottom, left:right] = stored
+        padded[part.within(window)] = stored
         return padded
 
     def _dataset(self, source: RasterSource) -> Any:

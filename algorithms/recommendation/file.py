@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ..learners.archive import read_archive, write_archive
-from ..learners.base import Arrays
+from ..learners.base import Arrays, arrays_with_prefix
 from .community import Community, Sites
 from .encoding import Encoding
 from .recommender import Part, Recommender
@@ -46,9 +46,6 @@ def load_recommender(path: str | Path) -> Recommender:
 
 
 def _rebuild(description: dict[str, Any], arrays: Arrays) -> Recommender:
-    def under(folder: object) -> Arrays:
-        return {name.partition("/")[2]: array for name, array in arrays.items() if name.startswith(f"{folder}/")}
-
     species, names = (list(map(str, description[key])) for key in ("species", "predictors"))
     sites, (site, column, number) = Sites(arrays["position"], arrays["values"]), arrays["records"]
     # This form of the constructor checks the indices, which compiled code later follows.
@@ -61,10 +58,10 @@ def _rebuild(description: dict[str, Any], arrays: Arrays) -> Recommender:
     if not 1 <= description["patch"] <= _MOST_PATCH or len(description["parts"]) > _MOST_PARTS:
         raise ValueError("its settings are impossible")
     parts = [
-        Part(entry["kind"], float(entry["weight"]), arrays[f"{at}/columns"], under(at))
+        Part(entry["kind"], float(entry["weight"]), arrays[f"{at}/columns"], arrays_with_prefix(str(at), arrays))
         for at, entry in enumerate(description["parts"])
     ]
-    encoding = Encoding(community, under("encoding"))
+    encoding = Encoding(community, arrays_with_prefix("encoding", arrays))
     recommender = Recommender(encoding, parts, int(description["patch"]), dict(description["settings"]))
     # Arrays that do not fit together fail here, and not halfway through the sites.
     if not (recommender.probabilities(sites.take(slice(2))) > 0).all():

@@ -32,6 +32,7 @@ def batch_report(path: Path, home: Path, batch: Batch, settings: Settings, sensi
         "batch.html",
         done=done.assign(link=[quote(Path(os.path.relpath(file, home)).as_posix()) for file in done["report"]]),
         others=summary[summary["status"] != MODELLED],
+        background_kinds=batch.background_kinds,
         sound=int(sound.sum()),
         skills=done["skill"].value_counts().to_dict(),
         leaders=list(predictors.index[predictors["supported"] > 0][:3]),

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import io
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any, NamedTuple
 
@@ -22,7 +22,7 @@ from PIL.Image import Image
 
 from .drawing import FONT_SIZE, GREY, GRID, INK, Picture, data_url
 
-Ticks = Iterable[tuple[float, str]]
+Ticks = Sequence[tuple[float, str]]
 
 
 class Canvas:
@@ -108,15 +108,15 @@ class Scale(NamedTuple):
 
 def x_axis(canvas: Canvas, x: Scale, y: float, ticks: Ticks, size: float = FONT_SIZE, angle: int = 0) -> None:
     """Add tick marks and their labels under the height `y`."""
+    canvas.lines([x(value) for value, _ in ticks], [[y], [y + 3.5]], GREY)
     for value, label in ticks:
-        canvas.lines(x(value), [y, y + 3.5], GREY)
         canvas.text(x(value), y + (7 if angle else 12), label, "right" if angle else "center", size, angle)
 
 
 def y_axis(canvas: Canvas, x: float, y: Scale, ticks: Ticks, side: int = -1) -> None:
     """Add tick marks and their labels to the left of `x` or, for a `side` of 1, to its right."""
+    canvas.lines([[x], [x + 3.5 * side]], [y(value) for value, _ in ticks], GREY)
     for value, label in ticks:
-        canvas.lines([x, x + 3.5 * side], y(value), GREY)
         canvas.text(x + 7 * side, y(value), label, "right" if side < 0 else "left")
 
 

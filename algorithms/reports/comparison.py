@@ -54,7 +54,7 @@ def comparison_report(path: Path, comparisons: Sequence[Comparison], grid: Grid,
     write_page(
         path,
         "comparison.html",
-        parts=list(zip(comparisons, plots)),
+        sections=list(zip(comparisons, plots)),
         several=len(comparisons) > 1,
         doubt=grid.published or not any(comparison.estimate.beats_chance for comparison in comparisons),
         grid=grid,

@@ -118,7 +118,7 @@ def correlation_report(path: Path, samples: Samples, screen: Any, settings: Sett
         screen=screen,
         scatter=scatter_matrix(samples) if len(samples.names) > 1 else None,
         most=MOST_IN_MATRIX,
-        correlated_pairs=strong[:_MOST_PAIRS],
+        pairs=strong[:_MOST_PAIRS],
         pair_count=len(strong),
         before=inflation_factors(pearson).to_dict(),
         after=inflation_factors(pearson.loc[kept, kept]).to_dict(),

@@ -37,8 +37,6 @@ def elimination_report(path: Path, samples: Samples, result: EliminationResult, 
         procedure=PROCEDURE_NAMES[result.selector.method],
         metric=metric,
         label=LABELS[metric],
-        headline=result.estimate.verdict.headline,
-        score_sentence=result.estimate.verdict.skill_sentence,
         chart=_path(result.steps, metric, LABELS[metric]),
         settings=settings,
     )

@@ -58,7 +58,7 @@ def importance(drops: pd.DataFrame) -> Picture:
     canvas.lines(x(0), [y.start, y.end], GREY)
     canvas.dots(x(drops[np.isfinite(drops)]), y(np.nonzero(np.isfinite(drops))[1]), 4, 0.7)
     x_axis(canvas, x, y.start, ticks)
-    y_axis(canvas, x.start, y, enumerate(names))
+    y_axis(canvas, x.start, y, list(enumerate(names)))
     canvas.text((x.start + x.end) / 2, y.start + 28, "Fall in held-out AUC when the predictor is shuffled")
     return canvas.picture("importance")
 

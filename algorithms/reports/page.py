@@ -20,10 +20,10 @@ from ..verdict import VERDICT_LABEL
 
 
 def _shown(value: object) -> object:
-    """Markup comes from our own templates, and a data address is a figure."""
+    """Return a value without credentials and local folders. Markup, which comes from our own templates, stays."""
     if isinstance(value, PurePath):
         return value.name
-    if isinstance(value, str) and not hasattr(value, "__html__") and not value.startswith("data:image/"):
+    if isinstance(value, str) and not hasattr(value, "__html__"):
         return shareable(value)
     return value
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -44,19 +45,43 @@ _REFERENCES = {
     "Zurell et al. 2020": "Zurell, D. et al. (2020). A standard protocol for reporting species distribution models. "
     "Ecography 43, 1261–1277.",
 }
-_SOFTWARE = f"Redstart {__version__} with scikit-learn {sklearn.__version__} (Pedregosa et al. 2011)"
+_CITED_LEARNERS = {
+    "forest": ("a down-sampled random forest", ["Breiman 2001", "Valavi et al. 2021"]),
+    "boosted": ("boosted trees", ["Friedman 2001"]),
+    "lightgbm": ("boosted trees in LightGBM", ["Ke et al. 2017"]),
+}
+_ENSEMBLE = (
+    ("two MaxEnt models", ["Phillips et al. 2017"]),
+    _CITED_LEARNERS["forest"],
+    ("extremely randomised trees", ["Geurts et al. 2006"]),
+    _CITED_LEARNERS["boosted"],
+)
+
+
+class _Bibliography(set[str]):
+    """The keys of the references that a text has cited."""
+
+    def cite(self, *keys: str) -> str:
+        """Return the citation in brackets, and note its references."""
+        self.update(keys)
+        return f"({'; '.join(keys)})"
+
+
+Cite = Callable[..., str]
 
 
 def paper_parts(result: SpeciesResult) -> dict[str, Any]:
     """An ODMAP entry of None is one that only the author can give."""
-    facts = _facts(result)
+    cited = _Bibliography()
+    facts = _facts(result, cited.cite)
+    software = f"Redstart {__version__} with scikit-learn {sklearn.__version__} {cited.cite('Pedregosa et al. 2011')}"
     samples, estimate, kept = result.samples, result.evaluation.estimate, result.selector.selected_
     paragraph = " ".join(
         [
-            f"We modelled the distribution of {result.records.species or 'the species'} in {_SOFTWARE}.",
+            f"We modelled the distribution of {result.records.species or 'the species'} in {software}.",
             *(facts[key] for key in ("records", "zeros", "predictors", "selection", "learner", "folds", "scores")),
             *(facts[key] for key in ("evidence", "calibration", "threshold", "range", "extrapolation") if facts[key]),
-            "We report the model by the ODMAP protocol (Zurell et al. 2020).",
+            f"We report the model by the ODMAP protocol {cited.cite('Zurell et al. 2020')}.",
         ]
     )
     west, south, east, north = box_in_degrees(result.stack.grid.bounds(result.window), result.stack.grid.crs)
@@ -80,7 +105,7 @@ def paper_parts(result: SpeciesResult) -> dict[str, Any]:
             "Algorithms": facts["learner"],
             "Workflow": "Records were cleaned and reduced to one a cell; zeros and folds were made; the whole "
             "procedure was cross-validated, and then run on all the rows to give the map.",
-            "Software": f"{_SOFTWARE}; random seed {result.model.settings['seed']}.",
+            "Software": f"{software}; random seed {result.model.settings['seed']}.",
         },
         "Data": {
             "Sources and sampling design": None,
@@ -112,18 +137,17 @@ def paper_parts(result: SpeciesResult) -> dict[str, Any]:
             "Uncertainty": facts["extrapolation"],
         },
     }
-    cited = [text for key, text in _REFERENCES.items() if key in paragraph]
-    return {"paragraph": paragraph, "references": cited, "odmap": odmap}
+    return {"paragraph": paragraph, "references": [_REFERENCES[key] for key in sorted(cited)], "odmap": odmap}
 
 
-def _facts(result: SpeciesResult) -> dict[str, str]:
+def _facts(result: SpeciesResult, cite: Cite) -> dict[str, str]:
     samples, estimate, means = result.samples, result.evaluation.estimate, result.evaluation.means()
     selector, area = result.selector, result.background.description
     zeros, blocks = len(samples) - samples.presences, samples.fold_method != "random"
-    group = " (Phillips et al. 2009)" * ("target group" in area or "sampling effort" in area)
-    boyce = (
-        "" if np.isnan(means["boyce"]) else f" and the continuous Boyce index {means['boyce']:.2f} (Hirzel et al. 2006)"
-    )
+    group = f" {cite('Phillips et al. 2009')}" if result.background.bias_correction else ""
+    boyce = ""
+    if not np.isnan(means["boyce"]):
+        boyce = f" and the continuous Boyce index {means['boyce']:.2f} {cite('Hirzel et al. 2006')}"
     of_presence = int((~result.records.table.absent & (result.records.fate != OTHER_SPECIES)).sum())
     selection = "All of them were used."
     if selects := selector.method_name != "none":
@@ -140,13 +164,13 @@ def _facts(result: SpeciesResult) -> dict[str, str]:
         "predictors": f"There {'was' if len(samples.names) == 1 else 'were'} "
         f"{count(len(samples.names), 'candidate predictor')}, on cells of about {result.stack.grid.cell_km():.3g} km.",
         "selection": selection,
-        "learner": f"We fitted {_described(result.model.core, samples.presences)}.",
+        "learner": f"We fitted {_described(result.model.core, samples.presences, cite)}.",
         "folds": f"We used {len(result.evaluation.fits)}-fold cross-validation on "
-        + (f"spatial {samples.fold_method} (Roberts et al. 2017)" if blocks else "random folds")
+        + (f"spatial {samples.fold_method} {cite('Roberts et al. 2017')}" if blocks else "random folds")
         + f", repeating {'predictor selection and ' * selects}the fit within each training fold.",
         "scores": f"Held-out AUC was {estimate.auc:.2f} (95% interval {estimate.low:.2f} to {estimate.high:.2f}"
         f"{'' if estimate.beats_chance else ', which does not show it to be better than chance'}), "
-        f"the true skill statistic {means['tss']:.2f} (Allouche et al. 2006){boyce}.",
+        f"the true skill statistic {means['tss']:.2f} {cite('Allouche et al. 2006')}{boyce}.",
         "evidence": _evidence(result),
         "calibration": ""
         if result.calibration is None
@@ -229,20 +253,19 @@ def _selection(word: str) -> str:
     return named.get(word) or f"Ranking by {RANKERS[word].title if word in RANKERS else 'a consensus of methods'}"
 
 
-def _described(learner: Learner, presences: int) -> str:
+def _described(learner: Learner, presences: int, cite: Cite) -> str:
     if isinstance(learner, MaxEnt):
         kinds = {"l": "linear", "q": "quadratic", "p": "product", "h": "hinge", "t": "threshold"}
         features = listing(kinds[letter] for letter in feature_classes(learner.features, presences))
         multiplier = f"a regularisation multiplier of {learner.regularization:g}"
-        return f"MaxEnt (Phillips et al. 2017) with {features} features and {multiplier}"
-    return {
-        "ensemble": "an equally weighted ensemble of two MaxEnt models (Phillips et al. 2017), a down-sampled random "
-        "forest (Breiman 2001; Valavi et al. 2021), extremely randomised trees (Geurts et al. 2006) and boosted trees "
-        "(Friedman 2001)",
-        "forest": "a down-sampled random forest (Breiman 2001; Valavi et al. 2021)",
-        "boosted": "boosted trees (Friedman 2001)",
-        "lightgbm": "boosted trees in LightGBM (Ke et al. 2017)",
-    }.get(learner.method_name, f"a {learner.title}")
+        return f"MaxEnt {cite('Phillips et al. 2017')} with {features} features and {multiplier}"
+    if learner.method_name == "ensemble":
+        members = (f"{words} {cite(*keys)}" for words, keys in _ENSEMBLE)
+        return f"an equally weighted ensemble of {listing(members)}"
+    if learner.method_name not in _CITED_LEARNERS:
+        return f"a {learner.title}"
+    words, keys = _CITED_LEARNERS[learner.method_name]
+    return f"{words} {cite(*keys)}"
 
 
 def _settings(learner: Learner) -> str:

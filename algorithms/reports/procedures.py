@@ -29,7 +29,6 @@ def procedures_report(
         "procedures.html",
         study=study,
         names=PROCEDURE_NAMES,
-        score_sentence=study.estimate.verdict.skill_sentence,
         boxes=_boxes(study.table, study.scores),
         maps=mapped and _map_content(study, *mapped),
         settings=settings,

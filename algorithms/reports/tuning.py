@@ -20,8 +20,6 @@ def tuning_report(path: Path, tuning: Tuning, settings: Settings) -> None:
         "tuning.html",
         tuning=tuning,
         label=label,
-        headline=tuning.estimate.verdict.headline,
-        score_sentence=tuning.estimate.verdict.skill_sentence,
         chart=_lines(tuning.table, tuning.criterion, label[0].upper() + label[1:]),
         settings=settings,
     )

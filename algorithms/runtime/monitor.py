@@ -6,13 +6,27 @@ The caller installs a `Monitor` with `monitored`. Code at any depth then calls `
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 from ..errors import Cancelled
 from ..redaction import without_credentials
+
+
+class SearchProgress(NamedTuple):
+    """The state of a search for predictors after one of its steps, for a live chart.
+
+    `search` is the same object at every step of one search, and `gains` has the fit after each step so far.
+    `is_final` marks the search that chooses the model's own predictors, and not those of a fold or a resample.
+    """
+
+    search: object
+    gains: Sequence[float]
+    kept: Sequence[str]
+    is_final: bool = False
 
 
 def _ignore(_: object) -> None:
@@ -28,7 +42,7 @@ class Monitor:
     status: Callable[[str], object] = _ignore
     progress: Callable[[float], object] = _ignore
     cancelled: Callable[[], bool] = bool
-    trace: Callable[[dict[str, object]], object] = _ignore
+    trace: Callable[[SearchProgress], object] = _ignore
     span: tuple[float, float] = (0.0, 1.0)
     warnings: list[str] = field(default_factory=list)
 
@@ -41,19 +55,29 @@ def current() -> Monitor:
 
 
 @contextmanager
-def monitored(monitor: Monitor) -> Iterator[None]:
-    token = _current.set(monitor)
+def setting(variable: ContextVar[Any], value: object) -> Iterator[None]:
+    """Give a context variable a value within the block."""
+    token = variable.set(value)
     try:
         yield
     finally:
-        _current.reset(token)
+        variable.reset(token)
 
 
-@contextmanager
-def quietly() -> Iterator[None]:
+def monitored(monitor: Monitor) -> AbstractContextManager[None]:
+    """Send the enclosed work's reports to the monitor."""
+    return setting(_current, monitor)
+
+
+def quietly() -> AbstractContextManager[None]:
     """Report nothing from the enclosed work, which can still be cancelled."""
-    with monitored(Monitor(cancelled=current().cancelled)):
-        yield
+    return monitored(Monitor(cancelled=current().cancelled))
+
+
+def final_fit(is_final: bool) -> AbstractContextManager[None]:
+    """Say whether the enclosed searches are those of the final model."""
+    monitor = current()
+    return monitored(replace(monitor, trace=lambda progress: monitor.trace(progress._replace(is_final=is_final))))
 
 
 def note(text: str) -> None:
@@ -66,11 +90,6 @@ def warn(text: str) -> None:
     if text not in monitor.warnings:
         monitor.warnings.append(text)
         monitor.warning(text)
-
-
-def trace(**facts: object) -> None:
-    """Give a live chart one step of a search."""
-    current().trace(facts)
 
 
 def checkpoint() -> None:

@@ -54,7 +54,7 @@ class Viewer:
 
 
 class TableFile(Protocol):
-    """A file that takes new tables beside those it has, as `data.database.Database` does."""
+    """A file that takes new tables beside those it has, as `tables.database.Database` does."""
 
     @property
     def path(self) -> Path: ...

@@ -7,12 +7,12 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from contextvars import ContextVar
 from functools import cache
 from typing import Any, TypeVar
 
-from .monitor import Monitor, advance, checkpoint, current, monitored
+from .monitor import Monitor, advance, checkpoint, current, monitored, setting
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -28,24 +28,14 @@ def worker_count() -> int:
     return _workers.get() or min(cores or 1, 16)
 
 
-@contextmanager
-def workers(number: int) -> Iterator[None]:
+def workers(number: int) -> AbstractContextManager[None]:
     """Run the enclosed work on `number` threads; 0 means one for each core."""
-    token = _workers.set(number)
-    try:
-        yield
-    finally:
-        _workers.reset(token)
+    return setting(_workers, number)
 
 
-@contextmanager
-def on_cluster(cluster: Any) -> Iterator[None]:
+def on_cluster(cluster: Any) -> AbstractContextManager[None]:
     """Run the enclosed work's `remote` tasks through a `cluster.Cluster`."""
-    token = _cluster.set(cluster)
-    try:
-        yield
-    finally:
-        _cluster.reset(token)
+    return setting(_cluster, cluster)
 
 
 def check_shared(files: Sequence[str]) -> None:

@@ -9,7 +9,8 @@ import pandas as pd
 
 from ..learners.bounds import limiting_predictors
 from ..measures.correlation import quick_correlations
-from ..runtime.monitor import advance, quietly, trace
+from ..runtime import monitor
+from ..runtime.monitor import advance, quietly
 from ..samples.samples import Samples
 from .base import Selector
 from .gains import FittedSubset, GainScorer
@@ -59,6 +60,7 @@ class ForwardSelector(Selector):
         # The best set of each size that the search has met.
         self.path_ = {len(current.names): current} if self.keep else {}
         why: dict[str, str] = {}
+        path: list[float] = []
         for step in range(1, 2 * limit + 1):
             if len(current.names) >= limit:
                 break
@@ -78,7 +80,8 @@ class ForwardSelector(Selector):
                 why[name] = f"Added at step {step}, raising the gain by {rise:.3f}."
                 current = self._swap_or_drop(gains, larger, matrix, min_rise(larger), why)
             self.path_[len(current.names)] = current
-            trace(rows=len(samples), presences=samples.presences, step=step, kept=current.names, gain=current.gain)
+            path.append(current.gain)
+            monitor.current().trace(monitor.SearchProgress(self, tuple(path), current.names))
             # The length of the path is not known, so each step takes a fifth of what is left.
             advance(1 - 0.8**step)
         for name in candidates:

@@ -41,10 +41,10 @@ def read_cells(path: Path, is_header: IsHeader | None, sheet: str = "") -> pd.Da
 
     The header is the first line that `is_header` accepts or, without that, the first full line.
     """
-    return unescaped_table(_cells(path, is_header, sheet))
+    return unescaped_table(_read_file(path, is_header, sheet))
 
 
-def _cells(path: Path, is_header: IsHeader | None, sheet: str) -> pd.DataFrame:
+def _read_file(path: Path, is_header: IsHeader | None, sheet: str) -> pd.DataFrame:
     suffix = path.suffix.lower()
     try:
         _check_size(path.stat().st_size, path)

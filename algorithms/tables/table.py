@@ -33,7 +33,7 @@ class Fields:
 class Table:
     """`x` and `y` are NaN for a row without a position. `crs` is empty when unknown.
 
-    `fields` is a request until `fields.identified` answers it and sets `presence`, which is 1 for a presence, 0 for
+    `fields` is a request until `identify_fields` answers it and sets `presence`, which is 1 for a presence, 0 for
     an absence and NaN for a survey without a result. `stray_absences` says that the absences are no survey.
     """
 

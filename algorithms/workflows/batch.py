@@ -79,6 +79,7 @@ class Batch:
     region: Window
     most_species: int
     top: float
+    background_kinds: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -160,9 +161,10 @@ def model_many(
         summary_table = _summary(summaries)
         most = richness.write(richness_path)
     importance = pd.DataFrame([row["importance"] for row in summaries if "importance" in row], columns=stack.names)
+    kinds = {row["species"]: row.get("background_kind", row.get("background", "")) for row in summaries}
     top = max(row.get("top", 0) for row in summaries)
     return Batch(
-        summary_table, importance, MapFile(richness_path, stack.grid, window), _around(table, stack), most, top
+        summary_table, importance, MapFile(richness_path, stack.grid, window), _around(table, stack), most, top, kinds
     )
 
 
@@ -218,6 +220,7 @@ def _model(
         "extrapolated": result.map.extrapolated,
         "selected": ";".join(result.selector.selected_),
         "background": background.description,
+        "background_kind": background.bias_correction or background.absence_type.replace("background", "random"),
         "importance": result.importance.mean().to_dict(),
         "left_out": [name for name in stack.names if name not in result.samples.names],
         "suspect": list(find_leaking_predictors(result.samples)),

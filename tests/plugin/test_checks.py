@@ -97,5 +97,5 @@ def test_forward_selection_traces_each_step_unless_it_is_quiet():
         selector = ForwardSelector().fit_samples(samples)
         with quietly():
             ForwardSelector(1).fit_samples(samples)
-    assert [facts["step"] for facts in steps] == [1, 2, 3] and {facts["rows"] for facts in steps} == {len(samples)}
-    assert list(steps[-1]["kept"]) == selector.selected_ and steps[-1]["gain"] == selector.path_[3].gain
+    assert [len(step.gains) for step in steps] == [1, 2, 3] and len({step.search for step in steps}) == 1
+    assert list(steps[-1].kept) == selector.selected_ and steps[-1].gains[-1] == selector.path_[3].gain

@@ -61,7 +61,8 @@ def test_one_click_on_the_example_gives_the_true_drivers_a_map_and_a_report(pane
     settle(panel)
     drivers = set(example["DRIVERS"].split(";"))
     assert len(charts) >= 3 and all(shown for shown, _ in charts) and len(panel.model.search.searches) >= 6
-    assert set(panel.model.search.main[-1]["kept"]) == {row[0] for row in panel.results.importance.rows} == drivers
+    (final,) = (search for search in panel.model.search.searches.values() if search.is_final)
+    assert set(final.kept) == {row[0] for row in panel.results.importance.rows} == drivers
     curves = panel.results.findChildren(Curve)
     assert {curve.curve["name"] for curve in curves if not curve.grab().isNull()} == drivers
     assert list(groups()) == ["Run 1, Avis exemplaris", "Example data"]
