@@ -98,18 +98,27 @@ def _version(name: str, path: tuple[str, ...]) -> str:
 
 
 def folder() -> Path:
-    """Compiled libraries suit one version of Python, and a profile outlives it."""
+    """Return the folder for installed libraries, which is named for this Python.
+
+    Compiled libraries suit one version of Python, and a profile outlives it.
+    """
     python = f"python{sys.version_info.major}.{sys.version_info.minor}"
     return Path(QgsApplication.qgisSettingsDirPath()) / "redstart" / "libraries" / python
 
 
 def installed_in(parent: Path) -> list[str]:
-    """Each install has a folder of its own, so that it appears whole and replaces no file that is in use."""
+    """Return the folders of earlier installs.
+
+    Each install has a folder of its own, so that it appears whole and replaces no file that is in use.
+    """
     return sorted(str(path) for path in parent.glob("[!.]*") if path.is_dir())
 
 
 def activate() -> None:
-    """They go last on the path: QGIS's own numpy must win, since its GDAL is compiled against it."""
+    """Put the installed libraries on the path.
+
+    They go last on the path: QGIS's own numpy must win, since its GDAL is compiled against it.
+    """
     if new := [path for path in installed_in(folder()) if path not in sys.path]:
         sys.path.extend(new)
         importlib.invalidate_caches()

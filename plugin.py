@@ -21,7 +21,7 @@ MENU = "&Redstart"
 
 
 class RedstartPlugin:
-    """`qgis_process` calls only `initProcessing`, and gives no `iface`."""
+    """The plugin's providers, menu and windows. `qgis_process` calls only `initProcessing`, and gives no `iface`."""
 
     def __init__(self, iface: Any = None) -> None:
         self.iface = iface
@@ -135,7 +135,7 @@ class RedstartPlugin:
         self._offer = None
 
     def _after_install(self) -> None:
-        """The first install leads on to the panel."""
+        """Open the panel after the first install."""
         if self._offer is not None and not libraries.missing():
             self._withdraw_offer()
             self.show_panel()

@@ -4,7 +4,7 @@ from .redaction import without_credentials
 
 
 class InputError(ValueError):
-    """Something the user gave cannot be used. The message says what was seen and what to do."""
+    """An error in something that the user gave. The message says what was seen and what to do."""
 
     def __str__(self) -> str:
         return without_credentials(super().__str__())

@@ -94,7 +94,7 @@ def _apply(operation: Any, points: np.ndarray) -> np.ndarray:
 
 
 def geocentric(x: np.ndarray, y: np.ndarray, crs: str = WGS84) -> np.ndarray:
-    """Positions on the WGS 84 ellipsoid in km from its centre, where a k-d tree can measure distance."""
+    """Return positions on the WGS 84 ellipsoid in km from its centre, where a k-d tree can measure distance."""
     lon, lat = np.radians(transform(x, y, crs, WGS84))
     radius = _EQUATOR_KM / np.sqrt(1 - _ECCENTRICITY_SQUARED * np.sin(lat) ** 2)
     ring = radius * np.cos(lat)
@@ -103,19 +103,19 @@ def geocentric(x: np.ndarray, y: np.ndarray, crs: str = WGS84) -> np.ndarray:
 
 
 def chord(km: float) -> float:
-    """The straight distance between two geocentric positions that are `km` apart on the ground."""
+    """Return the straight distance between two geocentric positions that are `km` apart on the ground."""
     return float(2 * EARTH_KM * np.sin(km / (2 * EARTH_KM))) if km < np.pi * EARTH_KM else np.inf
 
 
 def arc(straight: np.ndarray) -> np.ndarray:
-    """The inverse of `chord`."""
+    """Return the inverse of `chord`."""
     return 2 * EARTH_KM * np.arcsin(np.minimum(straight / (2 * EARTH_KM), 1))
 
 
 def destination(
     lon: np.ndarray, lat: np.ndarray, bearing: np.ndarray, km: np.ndarray | float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Where a walk along a great circle ends, on a sphere. `bearing` is in radians from north."""
+    """Return where a walk along a great circle ends, on a sphere. `bearing` is in radians from north."""
     start, angle = np.radians(lat), np.asarray(km) / EARTH_KM
     end = np.sin(start) * np.cos(angle) + np.cos(start) * np.sin(angle) * np.cos(bearing)
     turn = np.arctan2(np.sin(bearing) * np.sin(angle) * np.cos(start), np.cos(angle) - np.sin(start) * end)
@@ -123,7 +123,7 @@ def destination(
 
 
 def local_plane(x: np.ndarray, y: np.ndarray, crs: str) -> np.ndarray:
-    """Points in km on an equal-area plane centred on them (Lambert azimuthal), so blocks are equal."""
+    """Return points in km on an equal-area plane centred on them (Lambert azimuthal), so blocks are equal."""
     unit = geocentric(x, y, crs)
     unit /= np.linalg.norm(unit, axis=1, keepdims=True)
     # Summing in sorted order keeps the centre the same for any order of rows.
@@ -137,7 +137,7 @@ def local_plane(x: np.ndarray, y: np.ndarray, crs: str) -> np.ndarray:
 
 
 def equal_area_crs(positions: np.ndarray) -> str:
-    """Lambert's azimuthal projection, in metres, centred on geocentric positions."""
+    """Return Lambert's azimuthal projection, in metres, centred on geocentric positions."""
     x, y, z = np.nanmean(positions, axis=0)
     system = spatial_reference(WGS84)
     system.SetLAEA(

@@ -18,7 +18,7 @@ def natural_key(name: str) -> tuple[list[str], str]:
 
 
 def count(number: int, noun: str) -> str:
-    """'1 record', '1,200 records'."""
+    """Return a number with its noun, as in '1 record', '1,200 records'."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
@@ -33,7 +33,7 @@ def rounded(value: float) -> str:
 
 
 def listing(names: Iterable[object], most: int = 25, quote: bool = False) -> str:
-    """'a, b and c', cut short after `most` names."""
+    """Join names as in 'a, b and c', cut short after `most` names."""
     items = [f"“{name}”" if quote else str(name) for name in names]
     if len(items) > most:
         items = [*items[:most], f"{len(items) - most:,} more"]
@@ -41,7 +41,7 @@ def listing(names: Iterable[object], most: int = 25, quote: bool = False) -> str
 
 
 def find_name(wanted: str, available: Iterable[str]) -> str | None:
-    """The name that equals `wanted`, or failing that the only one that differs by case or outer spaces."""
+    """Return the name that equals `wanted`, or failing that the only one that differs by case or outer spaces."""
     names = list(available)
     if wanted in names:
         return wanted
@@ -65,7 +65,10 @@ def match_names(wanted: Iterable[str], available: Sequence[str], role: str, amon
 
 
 def numbers(entries: Iterable[str], what: str, example: str, most: float = 1e6) -> list[float]:
-    """Sorted, from text such as '5, 10; 20%'. A comma between two digits is a decimal mark only beside semicolons."""
+    """Return the distinct numbers, sorted, from text such as '5, 10; 20%'.
+
+    A comma between two digits is a decimal mark only beside semicolons.
+    """
     entries = list(entries)
     text = " ".join(re.sub(r"^\s*(\d+),(\d\d?)\s*%?\s*$", r"\1.\2", e) if len(entries) > 1 else e for e in entries)
     words = re.findall(r"[^\s,%]+", text)
@@ -96,13 +99,13 @@ def check_spelling(path: str | os.PathLike[str]) -> None:
 
 
 def _in_ascii(name: str) -> str:
-    """Accents are dropped, and other letters become their Unicode numbers."""
+    """Return a name in ASCII. Accents are dropped, and other letters become their Unicode numbers."""
     letters = (letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
     return "".join(letter if letter.isascii() else f"u{ord(letter):04x}" for letter in letters)
 
 
 def file_stem(name: str) -> str:
-    """A name that is safe as a file's on every system."""
+    """Return a name that is safe as a file's on every system."""
     name = name if file_names_are_unicode() else _in_ascii(name)
     plain = re.sub(r'[\x00-\x1f<>:"/\\|?*]', "_", name).strip(". ")[:60]
     stem = plain.encode()[:180].decode(errors="ignore").rstrip(". ") or "_"

@@ -52,7 +52,9 @@ class Verdict:
 
     @property
     def skill(self) -> str:
-        """`useful` if the AUC's interval rules out chance, `none` if it rules out a useful AUC, and else `unclear`."""
+        """The word `useful` if the AUC's interval rules out chance, `none` if it rules out a useful AUC, and else
+        `unclear`.
+        """
         if self.groups < LEAST_GROUPS:
             return UNCLEAR
         return USEFUL if self.low > 0.5 else NONE if self.high < _USEFUL_AUC else UNCLEAR

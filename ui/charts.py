@@ -23,7 +23,7 @@ def number(value: float) -> str:
 
 
 class Chart(QWidget):
-    """Sizes are counted in lines of text, so that they follow the font."""
+    """The base of all charts. Sizes are counted in lines of text, so that they follow the font."""
 
     @property
     def small(self) -> QFont:
@@ -61,7 +61,7 @@ class Chart(QWidget):
     def axes(
         self, painter: QPainter, titles: tuple[str, str], x: Sequence[float], y: Sequence[float], ends: bool = True
     ) -> Place:
-        """Titles above and below, and the ends of both ranges. Returns the place of a pair of values."""
+        """Draw the titles and the ends of both ranges. Returns the place of a pair of values."""
         line, width = self.line, self.width()
         left = self.span([number(y[0]), number(y[1]), "0.00"]) + 4
         plot = QRectF(left, 1.5 * line, width - left - 4, self.height() - 2.5 * line - 3)
@@ -139,7 +139,7 @@ class Curve(Chart):
 
 
 class Search(Chart):
-    """Forward selection as it happens: a line for each search, and in colour the one on all the rows."""
+    """A chart of forward selection as it happens: a line for each search, and in colour the one on all the rows."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -28,7 +28,10 @@ from .widgets import label
 
 
 class InstallDialog(QDialog):
-    """Nothing is downloaded until Install is pressed. `ended` is emitted after each attempt."""
+    """A dialog that lists the missing libraries and installs them.
+
+    Nothing is downloaded until Install is pressed. `ended` is emitted after each attempt.
+    """
 
     ended = pyqtSignal()
 
@@ -106,7 +109,7 @@ class InstallDialog(QDialog):
         return [*libraries.missing(), *ticked]
 
     def reject(self) -> None:
-        """During an install, Escape and the window's close button cancel it."""
+        """Close the dialog or, during an install, cancel that."""
         if self.task is None:
             super().reject()
         else:
@@ -136,7 +139,7 @@ class InstallDialog(QDialog):
         self._fit()
 
     def _fit(self) -> None:
-        """Qt does not make room for wrapped text by itself."""
+        """Resize the dialog for its wrapped text, which Qt does not do by itself."""
         self.layout().activate()
         width = max(self.width() if self.isVisible() else 0, self.minimumWidth())
         self.resize(width, self.layout().totalHeightForWidth(width))

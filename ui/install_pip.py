@@ -27,7 +27,9 @@ _IMPORT = (
 
 
 class InstallError(Exception):
-    """`step` is "python", "pip", "resolve", "download" or "import". `output` is what that step printed.
+    """A failed step of an install.
+
+    `step` is "python", "pip", "resolve", "download" or "import". `output` is what that step printed.
 
     `status` is its exit status, which is negative after a crash.
     """
@@ -94,7 +96,10 @@ def _load_here(modules: Sequence[str], earlier: Sequence[str], new: Path) -> Non
 
 
 def python_candidates() -> list[Path]:
-    """`sys.executable` is QGIS itself on Windows and macOS, and on Linux whichever Python is first on the PATH."""
+    """Return the programs that may be QGIS's own Python.
+
+    `sys.executable` is QGIS itself on Windows and macOS, and on Linux whichever Python is first on the PATH.
+    """
     prefix, beside = Path(sys.prefix), Path(sys.executable or "").parent
     versioned = f"python{sys.version_info.major}.{sys.version_info.minor}"
     places = [prefix / "python.exe", prefix / "bin" / versioned, beside / "python", beside / "bin" / "python3"]
@@ -121,7 +126,10 @@ class _Python:
         raise InstallError("python")
 
     def run(self, step: str, *arguments: str, path: Sequence[str] = (), quiet: bool = False) -> str:
-        """What it printed, which also goes to the monitor as it comes. `path` has more folders of modules."""
+        """Run Python, and return what it printed, which also goes to the monitor as it comes.
+
+        `path` has more folders of modules.
+        """
         folders = os.pathsep.join(filter(None, [*path, self._variables.get("PYTHONPATH")]))
         log = self.scratch / "output.txt"
         with log.open("wb") as written, log.open(encoding="utf-8", errors="replace") as read:
@@ -154,7 +162,7 @@ class _Python:
 
 
 def _resolve(python: _Python, libraries: Sequence[Library], earlier: list[str]) -> list[str]:
-    """The exact versions to install. With --target, pip would ignore what QGIS has and bring another numpy."""
+    """Return the exact versions to install. With --target, pip would ignore what QGIS has and bring another numpy."""
     listed = python.run("pip", "-m", "pip", "list", "--format=json", path=earlier, quiet=True)
     present = {entry["name"]: entry["version"] for entry in json.loads(re.findall(r"(?m)^\[.*\]$", listed)[-1])}
     path = list(earlier)
@@ -170,7 +178,9 @@ def _resolve(python: _Python, libraries: Sequence[Library], earlier: list[str]) 
 
 
 def pins(present: Mapping[str, str]) -> list[str]:
-    """Whatever QGIS has is imported before ours, so pip must choose versions that suit all of it as it is.
+    """Return pip's constraints for the packages that are present.
+
+    Whatever QGIS has is imported before ours, so pip must choose versions that suit all of it as it is.
 
     Distributions give some packages a version that is not valid, or 0.0.0. Those cannot be pinned.
     """

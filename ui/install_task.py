@@ -52,7 +52,7 @@ class InstallTask(QgsTask):
 
 
 def proxy_address(proxy: QNetworkProxy) -> str:
-    """QGIS's proxy as pip takes it. Where QGIS leaves the choice to the system, so does pip."""
+    """Return QGIS's proxy as pip takes it. Where QGIS leaves the choice to the system, so does pip."""
     kinds = QNetworkProxy.ProxyType
     scheme = {kinds.HttpProxy: "http", kinds.HttpCachingProxy: "http", kinds.Socks5Proxy: "socks5h"}.get(proxy.type())
     if not scheme or not proxy.hostName():

@@ -10,12 +10,12 @@ LEVELS = {"note": "#8b9299", "warning": "#d99a00", "error": "#d64545"}
 
 
 def ink(widget: QWidget, strength: float = 1) -> QColor:
-    """The theme's text colour, or a fainter one."""
+    """Return the theme's text colour, or a fainter one."""
     return faded(widget.palette().color(QPalette.ColorRole.WindowText), strength)
 
 
 def soft(widget: QWidget) -> QColor:
-    """For text of lesser rank. Dark themes have little contrast to spare."""
+    """Return the colour of secondary text. Dark themes have little contrast to spare."""
     return ink(widget, 0.9 if ink(widget).lightness() > 127 else 0.68)
 
 

@@ -81,7 +81,7 @@ class Panel(QgsDockWidget):
         self.setFocusProxy(self.steps)
 
     def _obstacle(self) -> tuple[int, str] | None:
-        """The first step that stands in the way of a run, and why."""
+        """Return the first step that stands in the way of a run, and why."""
         session = self.session
         for step, page in enumerate(self.pages):
             errors = [
@@ -94,7 +94,7 @@ class Panel(QgsDockWidget):
         return None if session.study.rasters else (PREDICTORS, "")
 
     def _next(self) -> tuple[str, int | None]:
-        """The main button's text, and the step that it leads to unless it runs the model or opens the report."""
+        """Return the main button's text, and the step that it leads to unless it runs the model or opens the report."""
         step, obstacle = self.steps.currentIndex(), self._obstacle()
         if step == RESULTS and self.results.run is not None:
             return self.tr("Open the report"), None
@@ -137,7 +137,7 @@ class Panel(QgsDockWidget):
             self.status.setText(session.activity)
 
     def _swap_footer(self, working: bool) -> None:
-        """The keyboard's focus stays on whichever button is showing."""
+        """Show either the progress or the main button. The keyboard's focus stays on whichever button is showing."""
         focused = self.focusWidget()
         self._working.setVisible(self.session.busy)
         self.forward.setVisible(not working)
@@ -177,7 +177,7 @@ class Panel(QgsDockWidget):
 
 
 class _Body(QWidget):
-    """Holds the style sheet, which it makes anew when the theme's text colour changes."""
+    """The panel's contents and their style sheet, which is made anew when the theme's text colour changes."""
 
     def __init__(self) -> None:
         super().__init__()

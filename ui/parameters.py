@@ -15,7 +15,10 @@ _LAYERS = ("OCCURRENCES", "STUDY_AREA", "TARGET_GROUP")
 
 
 def rasters_in(folder: str) -> list[str]:
-    """Hidden files are passed over: macOS leaves one beside each raster on a shared drive."""
+    """Return the raster files in a folder.
+
+    Hidden files are passed over: macOS leaves one beside each raster on a shared drive.
+    """
     files = (path for path in Path(folder).iterdir() if path.is_file() and not path.name.startswith("."))
     return sorted(str(path) for path in files if path.suffix.lower() in RASTER_SUFFIXES)
 
@@ -26,13 +29,19 @@ def label_of(entry: str) -> str:
 
 
 def for_check(study: Study, predictors: list[dict[str, Any]]) -> dict[str, Any]:
-    """`predictors` are those that the last check found. Settings for any others wait until they return."""
+    """Return the parameters of `checkinputs`.
+
+    `predictors` are those that the last check found. Settings for any others wait until they return.
+    """
     excluded = [p["name"] for p in predictors if p["name"] in study.excluded]
     return _given({**_inputs(study, predictors), "PREDICTORS": study.rasters, "EXCLUDE": ";".join(excluded)})
 
 
 def for_model(study: Study, predictors: list[dict[str, Any]]) -> dict[str, Any]:
-    """A band that must stand alone is given as the arguments of `band`; `with_layers` makes it a layer."""
+    """Return the parameters of `modelspecies`.
+
+    A band that must stand alone is given as the arguments of `band`; `with_layers` makes it a layer.
+    """
     used = [p for p in predictors if p["name"] not in study.excluded]
     rasters: list[Any] = []
     for place, entry in enumerate(study.rasters):
@@ -52,7 +61,7 @@ def for_model(study: Study, predictors: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 def bands_used(study: Study, predictors: list[dict[str, Any]]) -> list[list[Any]]:
-    """The arguments of `band` for each predictor that is not left out."""
+    """Return the arguments of `band` for each predictor that is not left out."""
     layers = [entry if QgsProject.instance().mapLayer(entry) else "" for entry in study.rasters]
     return [
         [p["path"], p["band"], p["name"], layers[p["source"]]] for p in predictors if p["name"] not in study.excluded
@@ -65,7 +74,7 @@ def with_layers(parameters: dict[str, Any]) -> dict[str, Any]:
 
 
 def band(path: str, number: int, name: str, like: str = "") -> QgsRasterLayer:
-    """One band of a file as a layer, with the CRS and nodata that are set on the project's layer `like`."""
+    """Return one band of a file as a layer, with the CRS and nodata that are set on the project's layer `like`."""
     options = QgsRasterLayer.LayerOptions(loadDefaultStyle=False)
     options.skipCrsValidation = True
     original = QgsProject.instance().mapLayer(like)

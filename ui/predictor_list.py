@@ -34,7 +34,10 @@ def _state(ticked: bool) -> Any:
 
 
 class PredictorList(QTableWidget):
-    """Until a check has named the bands, or if it cannot, the rows are the rasters themselves."""
+    """A table with a row for each predictor.
+
+    Until a check has named the bands, or if it cannot, the rows are the rasters themselves.
+    """
 
     def __init__(self, session: Session) -> None:
         super().__init__(0, 3)
@@ -67,7 +70,7 @@ class PredictorList(QTableWidget):
         session.changed.connect(self._show)
 
     def resizeEvent(self, event: Any) -> None:
-        """In a narrow dock, the names need the room."""
+        """Shorten a header in a narrow dock, where the names need the room."""
         wide = self.width() > 15 * self.fontMetrics().height()
         self.horizontalHeaderItem(CATEGORICAL).setText(self.tr("Categorical") if wide else self.tr("Cat."))
         super().resizeEvent(event)
@@ -79,7 +82,7 @@ class PredictorList(QTableWidget):
             super().keyPressEvent(event)
 
     def remove_selected(self) -> None:
-        """A file goes when all its bands are selected. Otherwise those bands are unticked."""
+        """Remove the selected rows. A file goes when all its bands are selected. Otherwise those bands are unticked."""
         study, picked = self._session.study, {index.row() for index in self.selectedIndexes()}
         staying = {entry["source"] for at, entry in enumerate(self._rows) if at not in picked}
         bands = [self._rows[at]["name"] for at in sorted(picked) if self._rows[at]["source"] in staying]
@@ -127,7 +130,7 @@ class PredictorList(QTableWidget):
 
 
 def project_rasters() -> list[Any]:
-    """Those that can be predictors: files, and not our own maps."""
+    """Return the project's rasters that can be predictors: files, and not our own maps."""
     layers = (layer for layer in QgsProject.instance().mapLayers().values() if isinstance(layer, QgsRasterLayer))
     files = (layer for layer in layers if layer.providerType() == "gdal" and not is_run(layer))
     return sorted(files, key=lambda layer: natural_key(layer.name()))

@@ -20,7 +20,10 @@ POINTS = QgsMapLayerProxyModel.Filter.PointLayer | QgsMapLayerProxyModel.Filter.
 
 
 def layer_box(session: Session, setting: str, kinds: Any, nothing: str) -> QgsMapLayerComboBox:
-    """Only the user's own choice counts: the box itself moves on when its layer is removed."""
+    """Return a layer chooser that is bound to one of the study's settings.
+
+    Only the user's own choice counts: the box itself moves on when its layer is removed.
+    """
     box = narrow(QgsMapLayerComboBox())
     # The flags moved in QGIS 3.34.
     box.setFilters(getattr(Qgis, "LayerFilters", lambda flags: flags)(kinds))

@@ -26,7 +26,10 @@ _WAIT_MS = 10_000
 
 @cache
 def _libraries() -> threading.Thread:
-    """A task is prepared on the main thread, which would freeze while the libraries load for the first time."""
+    """Start loading the libraries on a thread, and return it.
+
+    A task is prepared on the main thread, which would freeze while the libraries load for the first time.
+    """
 
     def load() -> None:
         # The algorithm itself says which library is missing.
@@ -62,7 +65,7 @@ class _Feedback(QgsProcessingFeedback):
 
 @dataclass(frozen=True)
 class Outcome:
-    """`context` owns any scratch layers among the results."""
+    """The results and warnings of a finished algorithm. `context` owns any scratch layers among the results."""
 
     results: dict[str, Any]
     warnings: list[str]
@@ -85,7 +88,7 @@ _live: list[_Call] = []
 
 
 class Runner(QObject):
-    """Runs one algorithm at a time. A new one cancels the last, of which nothing more is heard."""
+    """A runner of one algorithm at a time. A new one cancels the last, of which nothing more is heard."""
 
     changed = pyqtSignal()
     progressed = pyqtSignal(float)
@@ -168,7 +171,7 @@ class Runner(QObject):
 
 
 def wait_for_cancelled() -> None:
-    """Before layers or the provider go, since a task reads them until it meets its next checkpoint."""
+    """Wait for cancelled tasks, which read layers and the provider until their next checkpoint."""
     for call in list(_live):
         if call.task is not None and not sip.isdeleted(call.task) and call.feedback.isCanceled():
             call.task.waitForFinished(_WAIT_MS)

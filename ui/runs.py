@@ -49,7 +49,7 @@ _DETAILS = {
 
 @dataclass(frozen=True)
 class Run:
-    """`notes` holds what the files do not: the rasters and the slider's threshold."""
+    """A finished run in the project. `notes` holds what the files do not: the rasters and the slider's threshold."""
 
     layer: Any
     details: dict[str, Any]
@@ -68,7 +68,9 @@ class Run:
         return Path(self.layer.source()).with_name(FILES[output])
 
     def rasters(self) -> list[Any]:
-        """As they were given or, if a layer has since been removed or renamed, straight from the files."""
+        """Return the rasters as they were given or, if a layer has since been removed or renamed, straight from the
+        files.
+        """
         relative, names = self.notes["relative"], self.notes["names"]
         unchanged = names == _layer_names(list(names))
         return [
@@ -91,7 +93,7 @@ def records_of_runs() -> list[Any]:
 
 
 def run_layers() -> list[Any]:
-    """In the order of the layer tree, where the newest is on top."""
+    """Return the runs' maps in the order of the layer tree, where the newest is on top."""
     layers = (node.layer() for node in QgsProject.instance().layerTreeRoot().findLayers())
     return [layer for layer in layers if layer is not None and is_run(layer)]
 

@@ -32,7 +32,10 @@ _UNCHECKED: dict[str, Any] = {
 
 
 class Session(QObject):
-    """Every change to the inputs is checked in the background. `changed` tells the pages to show the state."""
+    """The study, its latest check and the work under way.
+
+    Every change to the inputs is checked in the background. `changed` tells the pages to show the state.
+    """
 
     changed = pyqtSignal()
     loaded = pyqtSignal()
@@ -86,7 +89,7 @@ class Session(QObject):
         return given and not self.busy and (self.checking or self.check["ready"])
 
     def findings(self, *subjects: str) -> list[tuple[str, str]]:
-        """Levels and messages."""
+        """Return the level and message of each finding on these subjects."""
         return [(level, text) for about, level, text in self._remarks + self.check["findings"] if about in subjects]
 
     def remark(self, about: str, level: str, *messages: str) -> None:
@@ -99,7 +102,7 @@ class Session(QObject):
             save(self.study)
 
     def add_rasters(self, entries: list[str]) -> None:
-        """A file counts once, whether it comes by its path or as a layer."""
+        """Add rasters to the study. A file counts once, whether it comes by its path or as a layer."""
         project = QgsProject.instance()
         known: dict[Path, str] = {}
         for entry in entries if self.study.example else [*self.study.rasters, *entries]:
@@ -188,7 +191,10 @@ class Session(QObject):
         )
 
     def _take_check(self, check: dict[str, Any]) -> None:
-        """The user's marks go by name, so they may call for a second check once the names are known."""
+        """Adopt the result of a check.
+
+        The user's marks go by name, so they may call for a second check once the names are known.
+        """
         self.check, self._names_hold = check, True
         if self.study.species and len(check["species"]) == 1 and self.study.species != check["species"][0]:
             self.study = replace(self.study, species="")
@@ -213,7 +219,10 @@ class Session(QObject):
             signal.connect(self._layer_changed)
 
     def _forget(self, identifiers: list[str]) -> None:
-        """Nothing is saved here: a project that is closing would pass the entry on to the next."""
+        """Drop the layers that are leaving the project.
+
+        Nothing is saved here: a project that is closing would pass the entry on to the next.
+        """
         if self.work.uses(identifiers):
             self.cancel()
         gone: dict[str, Any] = {key: "" for key in _VECTORS if getattr(self.study, key) in identifiers}

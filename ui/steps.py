@@ -15,7 +15,10 @@ _SMALLEST = 0.7
 
 
 class Steps(QTabBar):
-    """Its titles shrink in a narrow dock, and a dot marks a step that has a warning or an error."""
+    """A tab for each step.
+
+    Its titles shrink in a narrow dock, and a dot marks a step that has a warning or an error.
+    """
 
     def __init__(self) -> None:
         super().__init__(objectName="steps")

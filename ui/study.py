@@ -23,7 +23,10 @@ LIMITED = ("forward", "consensus")
 
 @dataclass(frozen=True)
 class Study:
-    """Layers are given by id. `rasters` holds ids or paths, and `categorical` only what the user has set."""
+    """The user's choices in the panel.
+
+    Layers are given by id. `rasters` holds ids or paths, and `categorical` only what the user has set.
+    """
 
     records: str = ""
     records_file: str = ""
@@ -53,14 +56,14 @@ class Study:
         return self.categorical.get(predictor["name"], predictor["legend"])
 
     def base_folder(self) -> Path:
-        """Beside the project, or in QGIS's profile until the project has been saved."""
+        """Return the folder for results: beside the project, or in QGIS's profile until the project has been saved."""
         home = QgsProject.instance().homePath()
         if home:
             return Path(home, self.folder or "redstart")
         return Path(QgsApplication.qgisSettingsDirPath(), "redstart", self.folder or "results")
 
     def new_folder(self, name: str, detail: str = "") -> Path:
-        """“Run 2, Parus major”. It does not exist yet, so that nothing is overwritten."""
+        """Return a folder such as “Run 2, Parus major”. It does not exist yet, so that nothing is overwritten."""
         base = self.base_folder()
         stems = (f"{file_stem(name)} {number}" for number in count(1))
         stem = next(s for s in stems if not os.path.lexists(base / s) and not any(base.glob(f"{glob.escape(s)},*")))
@@ -68,12 +71,12 @@ class Study:
 
 
 def portable(entries: list[Any]) -> dict[str, str]:
-    """The files among the entries, each with its path from the project."""
+    """Return the files among the entries, each with its path from the project."""
     return {e: QgsProject.instance().writePath(e) for e in entries if isinstance(e, str) and os.path.isabs(e)}
 
 
 def located(entry: str, relative: dict[str, str]) -> str:
-    """Files that moved together with the project are found again."""
+    """Return a file's path, also if it has moved together with the project."""
     moved = QgsProject.instance().readPath(relative[entry]) if entry in relative else entry
     return moved if os.path.exists(moved) else entry
 
@@ -86,7 +89,7 @@ def save(study: Study) -> None:
 
 
 def load() -> Study:
-    """Whatever is missing or unreadable keeps its default."""
+    """Return the study that the project holds. Whatever is missing or unreadable keeps its default."""
     try:
         stored = dict(json.loads(QgsProject.instance().readEntry(*_ENTRY)[0]))
         values = {key: stored[key] for key, usual in asdict(Study()).items() if type(stored.get(key)) is type(usual)}

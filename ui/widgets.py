@@ -27,7 +27,7 @@ _LONG_WORD = re.compile(r"\S{28,}")
 
 
 def label(text: str = "", role: str = "plain") -> QLabel:
-    """`role` is plain, heading, note, warning or error."""
+    """Return a label of plain, wrapped text. `role` is plain, heading, note, warning or error."""
     widget = QLabel()
     widget.setTextFormat(Qt.TextFormat.PlainText)
     widget.setText(text)
@@ -76,7 +76,7 @@ def choices(options: Iterable[tuple[Any, str]] = ()) -> QComboBox:
 
 
 def fill(box: QComboBox, options: Iterable[tuple[Any, str]]) -> None:
-    """Values and their labels. A list that is the same stays as it is, since it may be open."""
+    """Fill a list with values and their labels. A list that is the same stays as it is, since it may be open."""
     wanted = list(options)
     if wanted != [(box.itemData(at), box.itemText(at)) for at in range(box.count())]:
         box.clear()
@@ -103,7 +103,7 @@ def card(*widgets: QWidget) -> QWidget:
 
 
 def arrange(holder: QWidget, widgets: Iterable[QWidget], margin: int = 0, kind: type = QVBoxLayout) -> QWidget:
-    """Lay the widgets out in the holder, in a column unless `kind` is another layout, and return the holder."""
+    """Return lay the widgets out in the holder, in a column unless `kind` is another layout, and return the holder."""
     layout = kind(holder)
     layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(6)
@@ -113,7 +113,7 @@ def arrange(holder: QWidget, widgets: Iterable[QWidget], margin: int = 0, kind: 
 
 
 class Buttons(QWidget):
-    """Side by side, or one under another where their labels would not fit."""
+    """A set of buttons side by side, or one under another where their labels would not fit."""
 
     def __init__(self, *buttons: QPushButton) -> None:
         super().__init__()
@@ -143,7 +143,7 @@ class Fold(QWidget):
 
 
 class Notice(QWidget):
-    """Findings beside a field, the gravest first. It takes no room when there are none."""
+    """A list of findings beside a field, the gravest first. It takes no room when there are none."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -169,7 +169,7 @@ class Notice(QWidget):
 
 
 class Page(QgsScrollArea):
-    """One step. `subjects` are the kinds of finding that it shows."""
+    """The page of one step. `subjects` are the kinds of finding that it shows."""
 
     subjects: tuple[str, ...] = ()
 

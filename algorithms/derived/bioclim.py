@@ -44,7 +44,10 @@ def monthly(mean: np.ndarray, rain: np.ndarray) -> Layers:
 
 
 def indices(mean: np.ndarray, rain: np.ndarray, southern: np.ndarray) -> Layers:
-    """A ratio divides by at least 1, since nodata would drop deserts and ice caps from every model."""
+    """Yield the climate indices by name.
+
+    A ratio divides by at least 1, since nodata would drop deserts and ice caps from every model.
+    """
     warmth, spread = (mean - 5).clip(min=0).sum(axis=0), np.ptp(mean, axis=0)
     biotemperature = mean.clip(0, 30).mean(axis=0)
     middle, ends = rain[3:9].sum(axis=0), rain[:3].sum(axis=0) + rain[9:].sum(axis=0)
@@ -64,7 +67,7 @@ def indices(mean: np.ndarray, rain: np.ndarray, southern: np.ndarray) -> Layers:
 
 
 def _quarters(months: np.ndarray) -> np.ndarray:
-    """The sum of the three months that start with each month."""
+    """Return the sum of the three months that start with each month."""
     wrapped = np.concatenate([months, months[:2]])
     return wrapped[:-2] + wrapped[1:-1] + wrapped[2:]
 

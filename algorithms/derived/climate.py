@@ -30,7 +30,7 @@ def open_months(
     rain: Sequence[RasterSource],
     mean: Sequence[RasterSource] = (),
 ) -> RasterStack:
-    """Twelve bands of each variable, in the order of the arguments."""
+    """Return twelve bands of each variable, in the order of the arguments."""
     given = {"minimum temperature": low, "maximum temperature": high, "precipitation": rain}
     if mean:
         given["mean temperature"] = mean
@@ -76,7 +76,7 @@ def derive_climate(
 
 
 def _read(stack: RasterStack, tile: Window) -> tuple[np.ndarray, np.ndarray]:
-    """Which cells are complete, and their variables × months × cells."""
+    """Return which cells are complete, and their variables × months × cells."""
     layers = stack.read_layers(tile, np.float32)
     first = next(layers)
     complete = ~np.isnan(first)
@@ -90,7 +90,7 @@ def _read(stack: RasterStack, tile: Window) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _southern(grid: Grid, tile: Window) -> np.ndarray:
-    """Only near the equator is each cell's latitude needed."""
+    """Return whether each cell is south of the equator. Only near the equator is each cell's latitude needed."""
     latitude = transform(*grid.position(*tile.lattice(9)), grid.crs, WGS84)[1]
     if (latitude > 1).all() or (latitude < -1).all():
         return latitude[:1] < 0
@@ -98,7 +98,7 @@ def _southern(grid: Grid, tile: Window) -> np.ndarray:
 
 
 def _sample(stack: RasterStack, tiles: Sequence[Window]) -> np.ndarray:
-    """Some cells of a few scattered tiles that have data."""
+    """Return some cells of a few scattered tiles that have data."""
     found = []
     for index in np.random.default_rng(0).permutation(len(tiles)):
         values = _read(stack, tiles[index])[1]

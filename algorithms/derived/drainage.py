@@ -25,7 +25,7 @@ _OUT, _STUCK = 8, 9
 
 
 def drained_area(heights: np.ndarray, grid: Grid, window: Window) -> np.ndarray:
-    """In m², the cell's own included. `heights` is left filled."""
+    """Return the area that drains through each cell, in m² and with the cell's own. `heights` is left filled."""
     with stage(0, 0.6):
         fill_depressions(heights, grid, window)
     with stage(0.6, 0.75):
@@ -60,7 +60,10 @@ def _part(array: np.ndarray, window: Window, tile: Window, down: int = 0, across
 
 
 def _descents(heights: np.ndarray, grid: Grid, window: Window) -> np.ndarray:
-    """Each cell's step. The ground is taken to go on sloping past an edge, so water does not gather along it."""
+    """Return each cell's direction of steepest descent.
+
+    The ground is taken to go on sloping past an edge, so water does not gather along it.
+    """
     steps, windows = np.full(heights.shape, _OUT, np.uint8), sliding_window_view(heights, (3, 3))
 
     def work(tile: Window) -> None:
@@ -88,12 +91,12 @@ def _offsets(width: int) -> np.ndarray:
 
 
 def _receivers(steps: np.ndarray) -> np.ndarray:
-    """Where each cell's water goes. One that passes none on receives its own."""
+    """Return where each cell's water goes. One that passes none on receives its own."""
     return np.arange(steps.size, dtype=np.int32) + _offsets(steps.shape[1])[steps.ravel()]
 
 
 def _ends(receivers: np.ndarray) -> np.ndarray:
-    """Where each path ends. Every round at least doubles how far a cell sees."""
+    """Return where each path ends. Every round at least doubles how far a cell sees."""
     for part in np.array_split(receivers, len(receivers) // 2**20 + 1):
         moving = np.arange(len(part))
         while len(moving):
@@ -105,7 +108,7 @@ def _ends(receivers: np.ndarray) -> np.ndarray:
 
 
 def _passes(heights: np.ndarray, catchments: np.ndarray, number: int) -> tuple[np.ndarray, np.ndarray]:
-    """Pairs of catchments that touch, each pair as one number, and the lowest crossing between them."""
+    """Return pairs of catchments that touch, each pair as one number, and the lowest crossing between them."""
     z, labels, offsets = heights.ravel(), catchments.ravel(), _offsets(heights.shape[1])[:8]
 
     def work(start: int) -> tuple[np.ndarray, np.ndarray]:
@@ -131,7 +134,7 @@ def _lowest(pairs: list[np.ndarray], levels: list[np.ndarray]) -> tuple[np.ndarr
 
 
 def _spill_levels(pairs: np.ndarray, crossings: np.ndarray, number: int) -> np.ndarray:
-    """The highest crossing on each catchment's lowest way out, which runs along the minimum spanning tree."""
+    """Return the highest crossing on each catchment's lowest way out, which runs along the minimum spanning tree."""
     # Ranks from 1, since a weight of 0 would be no edge.
     values, ranks = np.unique(crossings, return_inverse=True)
     ends = tuple(part.astype(np.int32) for part in np.divmod(pairs, number))

@@ -15,7 +15,7 @@ _TRUE_TO_SCALE = 0.01
 
 
 class Ground:
-    """Facts about a window's cells, each of which broadcasts to its shape.
+    """The facts about a window's cells, each of which broadcasts to its shape.
 
     In a projection they are interpolated between nodes that are fixed to the grid, so no tile leaves a seam.
     """
@@ -37,7 +37,7 @@ class Ground:
 
     @cached_property
     def width(self) -> Any:
-        """Metres from one column to the next."""
+        """The metres from one column to the next."""
         return self._grid.cell_width * _metres(self._grid) or self._fact("width")
 
     @cached_property
@@ -60,7 +60,7 @@ class Ground:
         return (1.0, 0.0) if self._geographic else (self._fact("turn_cos"), self._fact("turn_sin"))
 
     def distance(self, right: float, up: float) -> Any:
-        """The metres of a step of so many columns and rows."""
+        """Return the metres of a step of so many columns and rows."""
         x, y = right * self.width, up * self.height
         return (x * x + y * y + 2 * x * y * self.corner[0]) ** 0.5
 
@@ -68,7 +68,7 @@ class Ground:
         return self.width * self.height * abs(self.corner[1])
 
     def steps(self, east: float, north: float) -> tuple[Any, Any]:
-        """The columns rightwards and rows upwards of a step of so many metres."""
+        """Return the columns rightwards and rows upwards of a step of so many metres."""
         (cos, sin), (corner_cos, corner_sin) = self.turn, self.corner
         up = (north * cos - east * sin) / corner_sin
         return (east * cos + north * sin - up * corner_cos) / self.width, up / self.height
@@ -100,14 +100,17 @@ class Ground:
 
 @lru_cache(maxsize=16)
 def _node_step(grid: Grid) -> int:
-    """Nodes are closer on a world map, where one that is off the Earth leaves its cells without a place."""
+    """Return the number of cells between the nodes of a projected grid.
+
+    Nodes are closer on a world map, where one that is off the Earth leaves its cells without a place.
+    """
     on_earth = np.isfinite(transform(*grid.position(*grid.window.grown(64, 64).lattice(9)), grid.crs, WGS84)).all()
     return int(np.clip((100 if on_earth else 20) / grid.cell_km(), 1, 64))
 
 
 @lru_cache(maxsize=16)
 def _metres(grid: Grid) -> float:
-    """The metres in a unit of the CRS, or 0 if that differs over the grid or from what the CRS says."""
+    """Return the metres in a unit of the CRS, or 0 if that differs over the grid or from what the CRS says."""
     if is_geographic(grid.crs):
         return 0
     unit, facts = float(spatial_reference(grid.crs).GetLinearUnits()), _measure(grid, *grid.window.lattice(9))

@@ -52,7 +52,10 @@ class LayerFiles:
     def fill(
         self, parts: Sequence[Window], compute: Callable[[Window], Iterable[tuple[str, Window, np.ndarray]]]
     ) -> Ranges:
-        """`compute` yields names, tiles and their values for a part. The ranges hold 96% of each layer's cells."""
+        """Compute and write every part, and return each layer's range.
+
+        `compute` yields names, tiles and their values for a part. The ranges hold 96% of each layer's cells.
+        """
 
         def work(part: Window) -> None:
             for name, tile, values in compute(part):
@@ -110,19 +113,19 @@ def _range(sample: np.ndarray) -> tuple[float, float]:
 
 
 def is_striped(stack: RasterStack) -> bool:
-    """Whether most of the files can only be decoded in whole rows."""
+    """Return whether most of the files can only be decoded in whole rows."""
     return 2 * sum(band.block[1] >= band.grid.columns and band.block[0] < BLOCK for band in stack.bands) > len(
         stack.bands
     )
 
 
 def large_parts(stack: RasterStack) -> list[Window]:
-    """For one layer that is read with a margin, which touches every block around a part."""
+    """Return the windows in which to read one layer with a margin, which touches every block around a part."""
     return stack.window.tiles(2 * BLOCK, 32 * BLOCK) if is_striped(stack) else stack.window.tiles(4 * BLOCK, 16 * BLOCK)
 
 
 def small_tiles(part: Window, values: np.ndarray) -> Iterable[tuple[Window, np.ndarray]]:
-    """Tiles that fit the processor's cache, each with as wide a margin as `values` has around the part."""
+    """Yield tiles that fit the processor's cache, each with as wide a margin as `values` has around the part."""
     extra = values.shape[0] - part.shape[0]
     for tile in part.tiles(BLOCK, 2 * BLOCK):
         yield tile, values[tile.grown(0, extra).within(part)]

@@ -21,7 +21,7 @@ _YEAR = list(range(1, 13))
 
 
 def monthly_bands(sources: Sequence[RasterSource], what: str) -> list[Band]:
-    """January to December, from twelve layers or one of twelve bands."""
+    """Return the bands from January to December, from twelve layers or one of twelve bands."""
     bands = open_bands(sources) if sources else []
     if len(bands) != 12:
         raise InputError(
@@ -44,13 +44,16 @@ def monthly_bands(sources: Sequence[RasterSource], what: str) -> list[Band]:
 
 
 def months_of(names: Sequence[str]) -> list[int] | None:
-    """The month of each name, unless that is unclear or its number and its word disagree."""
+    """Return the month of each name, unless that is unclear or its number and its word disagree."""
     readings = [months for marks in (_numbers, _words) if (months := _read(names, marks))]
     return readings[0] if readings and readings[0] == readings[-1] else None
 
 
 def _read(names: Sequence[str], marks: Callable[[str], list[int]]) -> list[int] | None:
-    """What all the names hold is no month, as the 2, 1 and 10 of wc2.1_10m_tmin_01."""
+    """Return the month of each name by one kind of mark, or None.
+
+    What all the names hold is no month, as the 2, 1 and 10 of wc2.1_10m_tmin_01.
+    """
     found = [Counter(marks(name)) for name in names]
     common = reduce(operator.and_, found)
     left = [[mark for mark in own - common if mark in _YEAR] for own in found]
@@ -59,7 +62,7 @@ def _read(names: Sequence[str], marks: Callable[[str], list[int]]) -> list[int] 
 
 
 def _numbers(name: str) -> list[int]:
-    """A date such as 199107 or 19910715 gives its month."""
+    """Return the numbers in a name. A date such as 199107 or 19910715 gives its month."""
     return [int(digits[4:6] if len(digits) in (6, 8) else digits) for digits in re.findall(r"[0-9]+", name)]
 
 

@@ -15,7 +15,7 @@ from ..runtime.monitor import checkpoint
 
 
 def with_patches(window: Window, size: int) -> Window:
-    """The cells that the patches of a window's cells cover."""
+    """Return the cells that the patches of a window's cells cover."""
     return window.grown(size // 2, (size - 1) // 2)
 
 
@@ -40,7 +40,7 @@ class Patches:
         return self._sum(self._filled) / self._count
 
     def deviation(self) -> np.ndarray:
-        """Of the population."""
+        """Return each patch's population standard deviation."""
         squares = self._sum(self._filled**2) / self._count
         variance = squares - self.mean() ** 2
         # Less than this is rounding.
@@ -51,7 +51,7 @@ class Patches:
         return self._tally(self._values == code) / self._count
 
     def commonest(self) -> np.ndarray:
-        """In a tie the cell's own class wins, or else the lowest code."""
+        """Return each patch's commonest class. In a tie the cell's own class wins, or else the lowest code."""
         best, votes = np.full(self.centre.shape, np.nan), np.zeros(self.centre.shape)
         for code in np.unique(self._values[~np.isnan(self._values)]):
             checkpoint()
@@ -83,7 +83,7 @@ def _runs(values: np.ndarray, size: int, combine: Callable[..., np.ndarray]) -> 
 
 
 def patch_means(stack: RasterStack, rows: np.ndarray, columns: np.ndarray, size: int) -> np.ndarray:
-    """Predictors × cells: the mean of each cell's patch or, for a categorical predictor, its commonest class."""
+    """Return predictors × cells: the mean of each cell's patch or, for a categorical predictor, its commonest class."""
 
     def read(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         window, found = Window.around(rows, columns), []

@@ -19,7 +19,9 @@ _SOLAR_CONSTANT = 0.0820
 
 
 class Sky:
-    """Horizons are sought along lines that are fixed to the grid, and then turned to true directions for each cell.
+    """The horizons of a tile's cells.
+
+    Horizons are sought along lines that are fixed to the grid, and then turned to true directions for each cell.
 
     `cell` is the width and height in metres of the grid's central cell, and `reach` is in the same metres.
     """
@@ -52,7 +54,9 @@ class Sky:
         return (0.75 + 2e-5 * surface.centre) * caught.clip(min=0)
 
     def _find_horizons(self) -> list[tuple[np.ndarray, np.ndarray]]:
-        """Anticlockwise from true east: the tangents of the cell's own slope, and of its horizon."""
+        """Return, for each direction anticlockwise from true east: the tangents of the cell's own slope, and of its
+        horizon.
+        """
         surface, horizons = self._surface, []
         lines = np.array([self._above_slope(index * _SECTOR) for index in range(_DIRECTIONS)]).ravel()
         cells = np.arange(surface.centre.size).reshape(surface.centre.shape)
@@ -70,7 +74,7 @@ class Sky:
         return horizons
 
     def _above_slope(self, angle: float) -> np.ndarray:
-        """How much more steeply than the cell's own slope the ground along a line rises, at its most."""
+        """Return how much more steeply than the cell's own slope the ground along a line rises, at its most."""
         surface = self._surface
         right, up = math.cos(angle) / self._cell[0], math.sin(angle) / self._cell[1]
         own = (surface.per_cell[0] * right + surface.per_cell[1] * up) / 8
@@ -96,7 +100,7 @@ class Sky:
 
 
 def _steps(last: int) -> Iterator[int]:
-    """Every near cell, and fewer with distance, where a cell fills less of the view."""
+    """Yield the steps to every near cell, and fewer with distance, where a cell fills less of the view."""
     step = 1
     while step < last:
         yield step
@@ -106,7 +110,7 @@ def _steps(last: int) -> Iterator[int]:
 
 @lru_cache(maxsize=200)
 def _sunshine(degrees: int) -> np.ndarray:
-    """Directions × levels of the horizon's sine × east, north and up: a year's sunshine from above it, in MJ/m²."""
+    """Return directions × levels of the horizon's sine × east, north and up: a year's sunshine from above it, in MJ/m²."""
     days, moments = np.arange(3, 366, 5)[:, None], 720
     season, latitude = 2 * np.pi * days / 365, math.radians(degrees)
     # Each day's moments are shifted a little, so that together they cover the sky evenly.

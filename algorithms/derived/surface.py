@@ -116,14 +116,14 @@ class Surface:
 
     @cached_property
     def _rise(self) -> tuple[np.ndarray, np.ndarray]:
-        """In a metre along the row, and at right angles to it."""
+        """The rise in a metre along the row, and at right angles to it."""
         along, up = self.per_cell[0] / (8 * self.ground.width), self.per_cell[1] / (8 * self.ground.height)
         cos, sin = self.ground.corner
         return along, up if self.ground.square else (up - cos * along) / sin
 
     @cached_property
     def _downhill(self) -> np.ndarray:
-        """Turns the gradient into the sine and cosine of the aspect, which are both 0 on level ground."""
+        """The factor that turns the gradient into the sine and cosine of the aspect, both 0 on level ground."""
         return -1 / (self.steepness + np.float32(1e-20))
 
     @cached_property
@@ -155,7 +155,7 @@ class Surface:
         return np.divide(heights - self._lowest, relief, out=np.full(relief.shape, 0.5), where=relief != 0).clip(0, 1)
 
     def _around(self, size: int) -> np.ndarray:
-        """The tile with just the margin that windows of this size need."""
+        """Return the tile with just the margin that windows of this size need."""
         spare, (rows, columns) = self.margin - size // 2, self.heights.shape
         return self.heights[spare : rows - spare, spare : columns - spare]
 
@@ -164,7 +164,7 @@ class Surface:
         return np.isnan(self.centre) if np.isnan(self.heights.min()) else None
 
     def _stencil(self, formula: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
-        """A formula of 3 × 3 cells, over the last two axes."""
+        """Apply a formula of 3 × 3 cells, over the last two axes."""
         return self._mended(formula(self._around(3)), 3, lambda windows: formula(windows)[:, 0, 0])
 
     def _mended(self, found: np.ndarray, size: int, summary: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:

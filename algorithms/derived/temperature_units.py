@@ -39,7 +39,7 @@ UNITS = {
 
 
 def temperature_unit(low: np.ndarray, high: np.ndarray, word: str) -> Unit:
-    """From months × cells of the minimum and the maximum. A `word` other than auto is only checked."""
+    """Return the unit, from months × cells of the minimum and the maximum. A `word` other than auto is only checked."""
     seen = (
         f"The minimum temperature runs from {low.min():.5g} to {low.max():.5g}, and the maximum from "
         f"{high.min():.5g} to {high.max():.5g}"
@@ -72,7 +72,10 @@ def temperature_unit(low: np.ndarray, high: np.ndarray, word: str) -> Unit:
 
 
 def _likely(possible: list[str], low: np.ndarray, high: np.ndarray, gap: float) -> list[str]:
-    """Tenths exist to be stored as whole numbers. Fahrenheit is rare, but most climates in °C would pass for it."""
+    """Return the likely ones among the possible units.
+
+    Tenths exist to be stored as whole numbers. Fahrenheit is rare, but most climates in °C would pass for it.
+    """
     whole = bool((low % 1 == 0).all() and (high % 1 == 0).all())
     if "celsius" in possible and not (whole and gap > 20):
         return ["celsius", "fahrenheit"] if _odd_in_celsius(low, high).mean() > 0.2 else ["celsius"]
@@ -84,7 +87,8 @@ def _likely(possible: list[str], low: np.ndarray, high: np.ndarray, gap: float) 
 
 
 def _odd_in_celsius(low: np.ndarray, high: np.ndarray) -> np.ndarray:
-    """Cells that are hotter all year than nearly any place, or whose summer is too hot for their winter.
+    """Return a mask of the cells that are hotter all year than nearly any place, or whose summer is too hot for their
+    winter.
 
     The limit on summers passes just above Death Valley, the Turpan basin and Yakutia.
     """

@@ -42,7 +42,7 @@ class TerrainSettings:
 
 
 class _Dem:
-    """Heights in metres."""
+    """A DEM whose heights are read in metres."""
 
     def __init__(self, source: RasterSource, unit: str) -> None:
         bands = open_bands([source])
@@ -110,7 +110,9 @@ def derive_terrain(source: RasterSource, settings: TerrainSettings, path_for: Ca
 
 
 def _metres_in_unit(band: Band) -> float:
-    """By what the band says, or else its vertical CRS, or else the unit of its coordinates."""
+    """Return the metres in a unit of height, by what the band says, or else its vertical CRS, or else the unit of its
+    coordinates.
+    """
     with band.source.errors():
         dataset = band.source.open()
         stated = dataset.GetRasterBand(band.number).GetUnitType().strip().casefold()
@@ -131,7 +133,7 @@ def _metres_in_unit(band: Band) -> float:
 
 
 def _horizon_reach(stack: RasterStack, metres: float) -> tuple[tuple[float, float], float]:
-    """The sides of the central cell, and how far to look."""
+    """Return the sides of the central cell, and how far to look."""
     row, column = stack.grid.rows // 2, stack.grid.columns // 2
     middle = Ground(stack.grid, Window(row, column, row + 1, column + 1))
     cell = float(np.mean(middle.width)), float(np.mean(middle.height))

@@ -144,7 +144,10 @@ class _Download:
         return []
 
     def _read(self, search: Search, number: int, wanted: int) -> None:
-        """A kept page serves only while its search has as many records, since a new one shifts all the pages."""
+        """Read a search's first `wanted` records, page by page.
+
+        A kept page serves only while its search has as many records, since a new one shifts all the pages.
+        """
         offset = 0
         while offset < wanted:
             limit = min(_PAGE, wanted - offset)
@@ -173,7 +176,7 @@ def _number(value: float) -> str:
 
 
 def _areas(box: tuple[float, float, float, float] | None) -> list[Search]:
-    """An area across the date line takes two searches."""
+    """Return the filters that cover a box. An area across the date line takes two searches."""
     if box is None:
         return [{}]
     west, south, east, north = (round(float(side), 6) for side in box)

@@ -26,7 +26,7 @@ _LONGEST_WAIT = 120
 
 @dataclass(frozen=True)
 class Reply:
-    """`status` is 0 if no answer came. `error` is set if the body is not whole."""
+    """A server's answer to one request. `status` is 0 if no answer came. `error` is set if the body is not whole."""
 
     status: int
     error: str = ""
@@ -104,7 +104,10 @@ def _fetch(
 
 
 def _seconds_to_wait(reply: Reply, attempt: int) -> float:
-    """Retry-After holds seconds or a date. Without it, each wait is twice the last."""
+    """Return how long to wait before the next try.
+
+    Retry-After holds seconds or a date. Without it, each wait is twice the last.
+    """
     if reply.retry_after.isdecimal():
         return float(reply.retry_after)
     with suppress(TypeError, ValueError):

@@ -30,7 +30,10 @@ _MOST_BYTES = 30_000_000_000
 
 @dataclass(frozen=True)
 class Request:
-    """Without a climate `model`, the present. `box` is west, south, east, north."""
+    """The layers to download, which are of the present unless there is a climate `model`.
+
+    `box` is west, south, east, north.
+    """
 
     variable: str = "bio"
     resolution: str = "10m"
@@ -170,7 +173,10 @@ def _on_the_globe(box: tuple[float, float, float, float]) -> tuple[float, float,
 
 
 def _check(path: str, request: Request) -> None:
-    """A server may send an error page, or part of a file, as if all were well."""
+    """Raise `ValueError` unless the file is whole and has the request's layers.
+
+    A server may send an error page, or part of a file, as if all were well.
+    """
     try:
         if zipfile.is_zipfile(path):
             with zipfile.ZipFile(path) as archive:
@@ -196,7 +202,10 @@ def _bands(path: str) -> list[Band]:
 
 
 def _area(stack: RasterStack, box: tuple[float, float, float, float] | None) -> tuple[RasterStack, Window]:
-    """Across the date line, the layers go on a grid whose longitudes run past 180."""
+    """Return the stack and its window for a box.
+
+    Across the date line, the layers go on a grid whose longitudes run past 180.
+    """
     if box is not None and box[2] > 180:
         width = stack.grid.cell_width
         west = stack.grid.west + width * math.floor((box[0] - stack.grid.west) / width)

@@ -18,7 +18,10 @@ from .tiles import write_rasters
 
 
 def write_layers(stack: RasterStack, window: Window, mask: Area | None, path_for: Callable[[str], Path]) -> None:
-    """A cell has data only if every predictor does, and its centre is in the mask."""
+    """Write a GeoTIFF for each predictor.
+
+    A cell has data only if every predictor does, and its centre is in the mask.
+    """
     window = window if mask is None else window.overlap(mask.window)
     if window.size == 0:
         raise InputError("The mask does not overlap the rasters. Check the polygon layer and its CRS.")

@@ -22,7 +22,7 @@ from .tiles import write_rasters
 
 
 def map_names(sources: Sequence[RasterSource]) -> list[str]:
-    """Maps of one name are told apart by their folders."""
+    """Return a distinct name for each map. Maps of one name are told apart by their folders."""
     times = Counter(source.label for source in dict.fromkeys(sources))
     return unique_names([f"{s.file.parent.name}_" * (times[s.label] > 1) + s.label for s in sources])
 
@@ -41,7 +41,7 @@ def open_maps(sources: Sequence[RasterSource], exact: Sequence[bool] = ()) -> Ra
 
 
 def compare_maps(stack: RasterStack, paths: Mapping[str, Path]) -> tuple[pd.DataFrame, dict[str, legends.Legend]]:
-    """A row for each pair, over the cells that all the maps have, and a legend for each written map.
+    """Return a row for each pair, over the cells that all the maps have, and a legend for each written map.
 
     `paths` may hold "mean", "deviation" and "difference", which is the second map less the first.
     """

@@ -23,7 +23,10 @@ from .novelty import Similarity
 
 @dataclass(frozen=True)
 class Extra:
-    """`compute` takes the values that the model's core takes, and suitability. It gives a row for each legend."""
+    """One or more maps that are computed beside suitability.
+
+    `compute` takes the values that the model's core takes, and suitability. It gives a row for each legend.
+    """
 
     legends: dict[str, legends.Legend]
     compute: Callable[[np.ndarray, np.ndarray], Sequence[np.ndarray] | np.ndarray]
@@ -47,7 +50,7 @@ def extras_for(model: Model, words: Sequence[str], threshold: float = 0, spread:
 
 
 def beyond_range(predictors: Sequence[Predictor], values: np.ndarray) -> np.ndarray:
-    """For each row, how many predictors are outside their training range."""
+    """Return, for each row, how many predictors are outside their training range."""
     counts = np.zeros(values.shape[1], np.int16)
     for row, predictor in zip(values, predictors):
         if not predictor.levels:
@@ -124,8 +127,9 @@ def _limiting(model: Model) -> Extra:
 
 
 def limiting_factor(model: Model, values: np.ndarray) -> np.ndarray:
-    """The number, from 1, of the predictor that would raise suitability most if it were typical of the
-    presences (Elith et al. 2010), or 0 if none would."""
+    """Return the number, from 1, of the predictor that would raise suitability most if it were typical of the presences
+    (Elith et al. 2010), or 0 if none would.
+    """
     rescore = model.core.rescorer(values)
     best, which = rescore(0, values[0]) + 1e-8, np.zeros(values.shape[1])
     for index, typical in enumerate(model.training.typical):

@@ -24,7 +24,10 @@ _HOPELESS = 0.1
 
 @dataclass(frozen=True)
 class FoldPredictions:
-    """Whether the model (first row) and each fold's model call some places suitable. All are false without data."""
+    """A record of whether the model (first row) and each fold's model call some places suitable.
+
+    All are false without data.
+    """
 
     suitable: np.ndarray
     no_analogue: np.ndarray
@@ -91,7 +94,7 @@ def predictor_from_model(
 
 
 class Intervals:
-    """Adds intervals to the areas of maps, going by a lattice of the cells of `like`."""
+    """A lattice of the cells of the map `like`, on which the intervals of areas are estimated."""
 
     def __init__(self, like: ThresholdedMap) -> None:
         stack = open_thresholded_maps([like])

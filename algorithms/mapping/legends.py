@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Ramp:
-    """Colours from `low` to `high`. The values of a `marked` map also tell which cells have no analogue."""
+    """A scale of colours from `low` to `high`. The values of a `marked` map also tell which cells have no analogue."""
 
     title: str
     colours: Sequence[str]
@@ -77,6 +77,6 @@ def difference(reach: float) -> Ramp:
 
 
 def predictors(title: str, names: Sequence[str], none: str = "") -> Classes:
-    """Code 1 is the first name."""
+    """Return a legend whose classes are predictors. Code 1 is the first name."""
     colours = [colour for colour, _ in zip(cycle(palette.CLASS_COLOURS), names)]
     return Classes(title, (none, *names), (palette.UNSUITABLE, *colours))

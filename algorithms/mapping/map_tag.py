@@ -22,7 +22,10 @@ from ..verdict import Verdict
 
 @dataclass(frozen=True)
 class MapTag:
-    """`model` is the model's identity. `scale` is MaxEnt's output, or else empty; `thresholds` are on that scale."""
+    """The metadata of a suitability map.
+
+    `model` is the model's identity. `scale` is MaxEnt's output, or else empty; `thresholds` are on that scale.
+    """
 
     model: str
     scale: str = ""
@@ -83,7 +86,10 @@ def read_tag(source: RasterSource) -> MapTag | None:
 
 
 def _has_cells(grid: Grid, west: float, north: float, width: float, height: float) -> bool:
-    """Whether a grid is that lattice, or a part of it. Any other has new values, whose last digits mean nothing."""
+    """Return whether a grid is that lattice, or a part of it.
+
+    Any other has new values, whose last digits mean nothing.
+    """
     steps = np.array([(grid.west - west) / width, (grid.north - north) / height])
     same_size = np.allclose([grid.cell_width, grid.cell_height], [width, height], 1e-9, 0)
     return bool(same_size and np.abs(steps - steps.round()).max() < 1e-6)

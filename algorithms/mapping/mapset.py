@@ -12,7 +12,7 @@ from .legends import Legend
 
 
 class Maps:
-    """`files` goes by kind of map and then by scenario. Each kind has one legend."""
+    """A run's maps and their legends. `files` goes by kind of map and then by scenario. Each kind has one legend."""
 
     def __init__(self, path_for: Callable[[str], Path]) -> None:
         self._path_for = path_for
@@ -20,7 +20,7 @@ class Maps:
         self.legends: dict[str, Legend] = {}
 
     def add(self, scenario: str, kind: str, legend: Legend, stack: RasterStack, window: Window | None = None) -> Path:
-        """Where to write the map."""
+        """Register a map, and return where to write it."""
         path = self._path_for("_".join(filter(None, (scenario, kind))))
         self.files.setdefault(kind, {})[scenario] = MapFile(path, stack.grid, window or stack.window)
         self.legends[kind] = legend

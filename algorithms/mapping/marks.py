@@ -20,7 +20,7 @@ def marked(scores: np.ndarray, no_analogue: np.ndarray) -> np.ndarray:
 
 
 def has_mark(values: np.ndarray) -> np.ndarray:
-    """Whether each value of a marked map has no analogue."""
+    """Return whether each value of a marked map has no analogue."""
     return (np.ascontiguousarray(values, np.float32).view(np.uint32) & np.uint32(1)).astype(bool)
 
 

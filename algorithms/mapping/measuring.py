@@ -30,7 +30,7 @@ class Measure:
         self._fields = fields[tuple(nearest)]
 
     def sums(self, tile: Window, masks: np.ndarray) -> np.ndarray:
-        """For each of masks × rows × columns: its km², then its area-weighted sum of geocentric positions."""
+        """Return, for each of masks × rows × columns: its km², then its area-weighted sum of geocentric positions."""
         (rows, down), (columns, across) = (
             _shares(nodes, np.arange(start, end)) for nodes, start, end in zip(self._nodes, tile[:2], tile[2:])
         )
@@ -49,14 +49,14 @@ class Measure:
 
 
 def _shares(nodes: np.ndarray, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The nodes near the cells, and each cell's share in each."""
+    """Return the nodes near the cells, and each cell's share in each."""
     place = np.interp(cells, nodes, np.arange(len(nodes)))
     near = np.arange(int(place[0]), int(np.ceil(place[-1])) + 1)
     return near, np.maximum(1 - np.abs(place[:, None] - near), 0).astype(np.float32)
 
 
 def centre(sums: np.ndarray) -> tuple[float, float]:
-    """Longitude and latitude from one row of `Measure.sums`; NaN for no cells."""
+    """Return longitude and latitude from one row of `Measure.sums`; NaN for no cells."""
     area, x, y, z = sums
     if area <= 0:
         return np.nan, np.nan

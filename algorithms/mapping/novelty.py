@@ -12,7 +12,7 @@ class Similarity:
         self._scales = [_Scale(row) for row in reference]
 
     def __call__(self, values: np.ndarray) -> np.ndarray:
-        """The lowest similarity of each cell, and the number, from 1, of the first predictor that has it."""
+        """Return the lowest similarity of each cell, and the number, from 1, of the first predictor that has it."""
         lowest = np.full((2, values.shape[1]), np.inf)
         for start in range(0, values.shape[1], 2**15):
             least, which = lowest[:, start : start + 2**15]

@@ -51,7 +51,7 @@ class ReachWeight:
 
     @classmethod
     def fit(cls, degrees: np.ndarray, present: np.ndarray, habitat: np.ndarray, cell_km: float) -> ReachWeight:
-        """`habitat` is each row's suitability, or 0 where it is unsuitable.
+        """Fit the weight to the rows of the samples. `habitat` is each row's suitability, or 0 where it is unsuitable.
 
         The kernel's width lies between the usual gap from a record to the next and a quarter of their spread.
         """

@@ -28,7 +28,7 @@ from .tiles import write_rasters
 
 @dataclass(frozen=True)
 class MapSummary:
-    """Counts of cells. `beyond_range` have a predictor outside its training range.
+    """The counts of a map's cells. `beyond_range` have a predictor outside its training range.
 
     `top` is where the colour scale ends: 1, except for MaxEnt's raw output. `means` has each written map's mean.
     """
@@ -44,7 +44,7 @@ class MapSummary:
 
 
 def stack_for(predictors: Sequence[Predictor], bands: Sequence[Band], owner: str = "The model") -> RasterStack:
-    """The predictors from among the bands, in their order."""
+    """Return the predictors from among the bands, in their order."""
     scenario = present_scenario([predictor.name for predictor in predictors], bands, {}, owner)
     if renamed := [f"{name} is {band.name}" for name, band in scenario.matches.items() if band.name != name]:
         note(f"Matched by meaning: {listing(renamed, 60)}.")
@@ -52,7 +52,7 @@ def stack_for(predictors: Sequence[Predictor], bands: Sequence[Band], owner: str
 
 
 def scenario_stack(predictors: Sequence[Predictor], scenario: Scenario) -> RasterStack:
-    """Its other layers vote on the grid too, as they did in training."""
+    """Return a scenario's predictors as a stack. Its other layers count towards the choice of grid, as in training."""
     named = [replace(scenario.matches[predictor.name], name=predictor.name) for predictor in predictors]
     others = [band for band in scenario.bands if band not in scenario.matches.values()]
     categorical = [predictor.name for predictor in predictors if predictor.levels]
@@ -110,7 +110,7 @@ def _with_gaps(values: np.ndarray, gaps: np.ndarray) -> np.ndarray:
 
 
 def predict_points(model: Model, frame: pd.DataFrame) -> np.ndarray:
-    """Suitability of each row; NaN where a value is missing or a category is new to the model."""
+    """Return the suitability of each row; NaN where a value is missing or a category is new to the model."""
     if len(frame) == 0:
         raise InputError("The table has no rows. Check its filter or selection.")
     names = model.match(frame.columns, "field")

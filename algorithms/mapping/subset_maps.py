@@ -21,7 +21,10 @@ from .tiles import write_rasters
 
 @dataclass(frozen=True)
 class SubsetMaps:
-    """`paths` and `statistics` go by map name; `correlations` and `agreement` by subset."""
+    """The maps of several subsets, and how they compare.
+
+    `paths` and `statistics` go by map name; `correlations` and `agreement` by subset.
+    """
 
     paths: dict[str, Path]
     statistics: pd.DataFrame
@@ -40,8 +43,11 @@ def map_subsets(
     known_range: Polygon | None,
     path_for: Callable[[str], Path],
 ) -> SubsetMaps:
-    """The mean and deviation of each subset's replicates and, for each series of subsets from largest to
-    smallest, their average and the difference between its ends. `stack` holds `predictors`, in order."""
+    """Map the mean and deviation of each subset's replicates and, for each series of subsets from largest to smallest,
+    their average and the difference between its ends.
+
+    `stack` holds `predictors`, in order.
+    """
     labels, place = list(replicates), {predictor.name: at for at, predictor in enumerate(predictors)}
     names = [f"{label}_{kind}" for kind in ("mean", "deviation") for label in labels]
     names += [name for key, run in series.items() for name in (f"{key}_average", f"{run[0]}_minus_{run[-1]}")]
@@ -88,14 +94,18 @@ def map_subsets(
 
 
 def legend_for(name: str, reach: float) -> legends.Legend:
-    """The maps are named by what they show."""
+    """Return the legend of a map, whose name says what it shows."""
     if "_minus_" in name:
         return legends.difference(reach)
     return legends.amount("Deviation", reach) if name.endswith("_deviation") else legends.suitability()
 
 
 def _agreement(overlaps: np.ndarray, labels: Sequence[str]) -> pd.DataFrame:
-    """From the km² that each subset calls suitable, inside and outside the range. The last row is all the land."""
+    """Return each subset's agreement with the known range, from the km² that each subset calls suitable, inside and
+    outside the range.
+
+    The last row is all the land.
+    """
     (hit, false), (inside, outside) = overlaps[:-1].T, overlaps[-1]
     if inside == 0:
         raise InputError("The known range covers no cell with data. Check the polygon layer and its CRS.")

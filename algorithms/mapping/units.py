@@ -21,7 +21,10 @@ _LEAST_PAIRS = 12
 
 
 def check_units(model: Model, stack: RasterStack, owner: str) -> None:
-    """Where the rasters cover the training area, the same places are compared. Elsewhere only ranges can be."""
+    """Raise `InputError` if the rasters seem to be in other units than the model's predictors.
+
+    Where the rasters cover the training area, the same places are compared. Elsewhere only ranges can be.
+    """
     measured = {at: p for at, p in enumerate(model.predictors) if not p.levels and p.low < p.high}
     problems = _same_places(model, stack, measured) if model.core is model.learner else None
     if problems is None:
@@ -34,7 +37,10 @@ def check_units(model: Model, stack: RasterStack, owner: str) -> None:
 
 
 def _same_places(model: Model, stack: RasterStack, measured: Mapping[int, Predictor]) -> list[str] | None:
-    """Reading every place can cost as much as a map, so a few are tried first. None if the rasters lack them."""
+    """Return the problems that show at the training places.
+
+    Reading every place can cost as much as a map, so a few are tried first. None if the rasters lack them.
+    """
     training = model.training
     for every in (len(training.places) // 5 + 1, 1):
         lon, lat = training.places[::every].T
@@ -50,7 +56,10 @@ def _same_places(model: Model, stack: RasterStack, measured: Mapping[int, Predic
 
 
 def _anywhere(stack: RasterStack, measured: Mapping[int, Predictor]) -> list[str]:
-    """Ever more cells are read, until they show that all is well."""
+    """Return the problems that show in the rasters' ranges.
+
+    Ever more cells are read, until they show that all is well.
+    """
     for steps in (4, 7, 42):
         rows, columns = (
             part.reshape(steps, steps)[1:-1, 1:-1].ravel().astype(int) for part in stack.window.lattice(steps)
@@ -77,7 +86,10 @@ def _plainly_alike(trained: np.ndarray, given: np.ndarray, predictor: Predictor)
 
 
 def _from_pairs(variable: str, trained: np.ndarray, given: np.ndarray) -> str:
-    """A change of climate shifts a variable. A change of units also stretches its pattern, or shifts it by 273."""
+    """Return why values at the same places seem to be in other units, or an empty string.
+
+    A change of climate shifts a variable. A change of units also stretches its pattern, or shifts it by 273.
+    """
     means = np.array([trained.mean(), given.mean()])
     for unit in (1, 10):
         apart = abs(np.ptp(means) / unit - _KELVIN) < 25 and np.ptp(means) > 3 * trained.std()

@@ -25,7 +25,7 @@ _SURVEY_CELLS = 2**18
 
 
 class Survey(NamedTuple):
-    """What a fixed sample of a band's cells shows. `codes` says that they hold only a few whole numbers."""
+    """A summary of a fixed sample of a band's cells. `codes` says that they hold only a few whole numbers."""
 
     fill: FillValues
     codes: bool
@@ -59,7 +59,7 @@ class Band:
         return self.grid.window if self.north_up else Window(0, 0, dataset.RasterYSize, dataset.RasterXSize)
 
     def read(self, dataset: Any, window: Window) -> np.ndarray:
-        """Stored numbers of a window within the band's own grid."""
+        """Return the stored numbers of a window within the band's own grid."""
 
         def cells(band: Any) -> np.ndarray:
             if self.layout:
@@ -124,7 +124,7 @@ def _scattered(whole: Window, block: tuple[int, int]) -> list[Window]:
 
 
 def describe_bands(source: RasterSource) -> list[Band]:
-    """The bands of a file. One band takes the layer's name; several take their descriptions."""
+    """Return the bands of a file. One band takes the layer's name; several take their descriptions."""
     with source.errors():
         dataset = source.open()
         if dataset.RasterCount == 0:
@@ -179,7 +179,7 @@ def _describe(band: Any, source: RasterSource, name: str, grid: Grid, north_up: 
 
 
 def _has_legend(band: Any) -> bool:
-    """A colour table, class names, an attribute table with text in it, or our own mark."""
+    """Return whether the band has a colour table, class names, an attribute table with text in it, or our own mark."""
     table = band.GetDefaultRAT()
     named = table is not None and gdal.GFT_String in map(table.GetTypeOfCol, range(table.GetColumnCount()))
     return (

@@ -9,7 +9,9 @@ FEW_CODES = 25
 
 
 def looks_like_codes(values: np.ndarray) -> bool:
-    """A few whole numbers, unless their counts rise, fall and tail off as smoothly as a measurement's do."""
+    """Return whether the values are a few whole numbers, unless their counts rise, fall and tail off as smoothly as a
+    measurement's do.
+    """
     codes, counts = np.unique(values, return_counts=True)
     if not 0 < len(codes) <= FEW_CODES or (codes != np.round(codes)).any():
         return False

@@ -19,7 +19,7 @@ _FIT_FLOAT32 = ("Byte", "Int8", "Int16", "UInt16", "Float32")
 
 
 class DecodedStack(RasterStack):
-    """Gives just what the stack does. Cells outside `held` still come from the rasters."""
+    """A stack that reads its values from a decoded copy. Cells outside `held` still come from the rasters."""
 
     def __init__(self, stack: RasterStack, path: Path, held: Window, dtype: str, places: Sequence[int]) -> None:
         super().__init__(stack.bands, stack.categorical, stack.grid)
@@ -46,7 +46,10 @@ class DecodedStack(RasterStack):
 
 
 def decode(stack: RasterStack, window: Window, path: Path) -> tuple[RasterStack, str]:
-    """The stack as it reads from `path`, and a digest of the window's values. Without room on the disk, itself."""
+    """Return the stack as it reads from `path`, and a digest of the window's values.
+
+    Without room on the disk, itself.
+    """
     dtype = np.dtype("float32" if all(_fits_float32(stack, name) for name in stack.names) else "float64")
     size = len(stack.names) * window.size * dtype.itemsize
     room = size < shutil.disk_usage(path.parent).free / 2

@@ -30,7 +30,7 @@ class MapFile(NamedTuple):
 
 
 def create(file: MapFile, name: str, options: Sequence[str], dtype: Any = np.float32, nodata: float = NODATA) -> Any:
-    """An empty one-band dataset, which the caller must `close`."""
+    """Create an empty one-band dataset, which the caller must `close`."""
     path, grid, window = file
     with writing(path):
         kind = gdal_array.NumericTypeCodeToGDALTypeCode(dtype)

@@ -23,7 +23,10 @@ def cell_keys(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
 
 
 class Window(NamedTuple):
-    """Rows `top` to `bottom` and columns `left` to `right`, ends excluded. It may reach past the grid."""
+    """A rectangle of rows `top` to `bottom` and columns `left` to `right`, ends excluded.
+
+    It may reach past the grid.
+    """
 
     top: int
     left: int
@@ -50,17 +53,17 @@ class Window(NamedTuple):
         return (rows >= self.top) & (rows < self.bottom) & (columns >= self.left) & (columns < self.right)
 
     def cells(self, picks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The rows and columns of flat positions in the window."""
+        """Return the rows and columns of flat positions in the window."""
         rows, columns = np.divmod(np.asarray(picks, np.int64), self.shape[1])
         return rows + self.top, columns + self.left
 
     def within(self, outer: Window) -> tuple[slice, slice]:
-        """Where these cells are in an array of the cells of `outer`."""
+        """Return where these cells are in an array of the cells of `outer`."""
         top, left = outer[:2]
         return slice(self.top - top, self.bottom - top), slice(self.left - left, self.right - left)
 
     def grown(self, before: int, after: int) -> Window:
-        """With more cells to the north and west, and to the south and east."""
+        """Return the window with more cells to the north and west, and to the south and east."""
         return Window(self.top - before, self.left - before, self.bottom + after, self.right + after)
 
     def tiles(self, height: int, width: int) -> list[Window]:
@@ -71,7 +74,7 @@ class Window(NamedTuple):
         ]
 
     def lattice(self, steps: int = 41) -> tuple[np.ndarray, np.ndarray]:
-        """Evenly spaced fractional rows and columns, from edge to edge."""
+        """Return evenly spaced fractional rows and columns, from edge to edge."""
         rows, columns = np.meshgrid(
             np.linspace(self.top, self.bottom, steps), np.linspace(self.left, self.right, steps)
         )
@@ -93,26 +96,26 @@ class Grid:
         return Window(0, 0, self.rows, self.columns)
 
     def columns_around(self) -> int:
-        """How many columns go once round the globe, or 0 if no whole number does."""
+        """Return how many columns go once round the globe, or 0 if no whole number does."""
         turn = 360 / self.cell_width
         return round(turn) if is_geographic(self.crs) and abs(turn - round(turn)) <= _ROUNDING else 0
 
     def position(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Coordinates of fractional rows and columns; whole numbers are cells' north-west corners."""
+        """Return the coordinates of fractional rows and columns; whole numbers are cells' north-west corners."""
         return self.west + columns * self.cell_width, self.north - rows * self.cell_height
 
     def centres(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return self.position(rows + 0.5, columns + 0.5)
 
     def points(self, rows: np.ndarray, columns: np.ndarray, like: Table) -> tuple[np.ndarray, np.ndarray]:
-        """Cell centres in a table's CRS, with longitudes from −180 to 180 unless the table's own run past that."""
+        """Return cell centres in a table's CRS, with longitudes from −180 to 180 unless the table's own run past that."""
         x, y = transform(*self.centres(rows, columns), self.crs, like.crs)
         if is_geographic(like.crs) and np.nanmax(like.x) <= 180:
             x = np.where(x > 180, x - 360, x)
         return x, y
 
     def bounds(self, window: Window) -> tuple[float, float, float, float]:
-        """West, south, east, north."""
+        """Return a window's west, south, east and north edges."""
         x, y = self.position(np.array([window.bottom, window.top]), np.array([window.left, window.right]))
         return float(x[0]), float(y[0]), float(x[1]), float(y[1])
 
@@ -121,12 +124,12 @@ class Grid:
         return west, self.cell_width, 0.0, north, 0.0, -self.cell_height
 
     def fractions(self, x: np.ndarray, y: np.ndarray, crs: str) -> tuple[np.ndarray, np.ndarray]:
-        """The inverse of `position`, for points in any CRS."""
+        """Return the fractional rows and columns of points in any CRS, as the inverse of `position`."""
         x, y = transform(x, y, crs, self.crs)
         return (self.north - y) / self.cell_height, (x - self.west) / self.cell_width
 
     def cells(self, x: np.ndarray, y: np.ndarray, crs: str) -> tuple[np.ndarray, np.ndarray]:
-        """Row and column of each point. A point on an edge belongs to the cell south or east of it."""
+        """Return the row and column of each point. A point on an edge belongs to the cell south or east of it."""
         rows, columns = self.fractions(x, y, crs)
         if is_geographic(self.crs):
             # A grid may count longitude from 0 to 360, or run across the date line.
@@ -136,7 +139,7 @@ class Grid:
         return both[0].astype(np.int64), both[1].astype(np.int64)
 
     def cell_areas(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """True areas in km²."""
+        """Return true areas in km²."""
         west, east, north, south = (
             geocentric(*self.position(rows + down, columns + right), self.crs)
             for down, right in ((0.5, 0), (0.5, 1), (0, 0.5), (1, 0.5))
@@ -144,16 +147,16 @@ class Grid:
         return np.linalg.norm(np.cross(east - west, north - south), axis=1)
 
     def largest_cell(self, window: Window) -> float:
-        """Its area in km², going by a lattice of the window's cells."""
+        """Return the area of the window's largest cell in km², going by a lattice of its cells."""
         rows, columns = window.lattice()
         return float(np.nanmax(self.cell_areas(rows.clip(max=window.bottom - 1), columns)))
 
     def cell_km(self) -> float:
-        """The side of a square as large as the central cell."""
+        """Return the side of a square as large as the central cell."""
         return math.sqrt(self.cell_areas(np.array([self.rows // 2]), np.array([self.columns // 2]))[0])
 
     def aligned(self, other: Grid) -> Window | None:
-        """Where `other` lies on this grid, if it has the same cells up to rounding."""
+        """Return where `other` lies on this grid, if it has the same cells up to rounding."""
         if not same_crs(self.crs, other.crs):
             return None
         west, south, east, north = other.bounds(other.window)
@@ -171,7 +174,7 @@ class Grid:
         return window if np.abs(error).max() <= _ROUNDING else None
 
     def covered_by(self, other: Grid) -> Window:
-        """The smallest window that holds every cell of this lattice that `other` reaches."""
+        """Return the smallest window that holds every cell of this lattice that `other` reaches."""
         rows, columns = self.fractions(*other.position(*other.window.lattice(101)), other.crs)
         if is_geographic(self.crs) and np.isfinite(columns).any():
             turn = 360 / self.cell_width
@@ -193,6 +196,6 @@ class Grid:
         return Window(*map(int, edges))
 
     def covered_by_box(self, bounds: tuple[float, float, float, float], crs: str) -> Window:
-        """The cells under a rectangle, given as west, south, east, north in any CRS."""
+        """Return the cells under a rectangle, given as west, south, east, north in any CRS."""
         west, south, east, north = bounds
         return self.covered_by(Grid(crs, west, north, east - west, north - south, 1, 1))

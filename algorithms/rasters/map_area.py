@@ -73,7 +73,7 @@ class StudyBox:
         return stack.grid.covered_by_box(bounds, WGS84).overlap(stack.window)
 
     def is_dwarfed_by(self, stack: RasterStack) -> bool:
-        """Whether the rasters hold the study area and reach far beyond it, as those of the world do."""
+        """Return whether the rasters hold the study area and reach far beyond it, as those of the world do."""
         return self.window(stack).size > 0 and self.window(stack, _FAR_KM).size < stack.window.size
 
 

@@ -24,7 +24,10 @@ _STEP = 1_000_000
 
 
 class CrsHint(NamedTuple):
-    """`fits` says whether a grid, once it has this `crs`, lies where the input called `origin` does."""
+    """A CRS that rasters without one may have.
+
+    `fits` says whether a grid, once it has this `crs`, lies where the input called `origin` does.
+    """
 
     origin: str
     crs: str
@@ -97,7 +100,10 @@ def fits_degrees(grid: Grid) -> bool:
 
 
 def _grids(sources: Iterable[RasterSource]) -> Iterator[tuple[RasterSource, Grid]]:
-    """A raster that does not open is passed over here, and reported where it is used."""
+    """Yield each source with its grid.
+
+    A raster that does not open is passed over here, and reported where it is used.
+    """
     for source in sources:
         checkpoint()
         with suppress(InputError):

@@ -18,7 +18,7 @@ from .sources import RasterSource
 
 
 def open_bands(sources: Iterable[RasterSource | str]) -> list[Band]:
-    """Every band of the sources, sorted by name, each with a CRS."""
+    """Return every band of the sources, sorted by name, each with a CRS."""
     unique = dict.fromkeys(s if isinstance(s, RasterSource) else RasterSource(str(s)) for s in sources)
     bands = sorted((b for source in unique for b in describe_bands(source)), key=lambda b: natural_key(b.name))
     if not bands:
@@ -30,7 +30,10 @@ def open_bands(sources: Iterable[RasterSource | str]) -> list[Band]:
 
 
 def _told_apart(bands: Sequence[Band]) -> list[Band]:
-    """Bands that share a name get their file's name before it or, failing that, their folder's."""
+    """Return the bands under distinct names.
+
+    Bands that share a name get their file's name before it or, failing that, their folder's.
+    """
     groups: dict[str, list[Band]] = {}
     for band in bands:
         groups.setdefault(band.name.casefold(), []).append(band)
@@ -72,7 +75,7 @@ def _with_inferred_crs(band: Band, bands: Sequence[Band]) -> Band:
 
 
 def common_grid(bands: Sequence[Band]) -> Grid:
-    """The grid that the most bands share; among equals, the finest."""
+    """Return the grid that the most bands share; among equals, the finest."""
     groups: list[list[Grid]] = []
     for band in bands:
         group = next((group for group in groups if group[0].aligned(band.grid)), None)

@@ -21,7 +21,10 @@ _HOW = "Add the layer, or name it in the table of matches"
 
 @dataclass(frozen=True)
 class Scenario:
-    """`matches` has the band for each predictor, `reused` names those from the present. `bands` is all it has."""
+    """The layers of one time and pathway.
+
+    `matches` has the band for each predictor, `reused` names those from the present. `bands` is all it has.
+    """
 
     name: str
     matches: dict[str, Band]
@@ -52,7 +55,10 @@ class _Group:
 
 
 class _Names:
-    """Says which variable each band and predictor is. Layers of one set that seem the same go by their whole names."""
+    """A matcher that says which variable each band and predictor is.
+
+    Layers of one set that seem the same go by their whole names.
+    """
 
     def __init__(self, names: Sequence[str], present: Sequence[Band], table: Mapping[str, str]) -> None:
         self.table = {name: part for name, part in table.items() if part != PRESENT}
@@ -80,7 +86,10 @@ class _Names:
         return f"={name.casefold()}" if name.casefold() in self._apart else variable_of(name)
 
     def meanings(self, bands: Sequence[Band]) -> list[Meaning]:
-        """A file of 19 bands with "bio" in its name holds them in order, as WorldClim's futures do."""
+        """Return what each band holds.
+
+        A file of 19 bands with "bio" in its name holds them in order, as WorldClim's futures do.
+        """
         per_file, found = Counter(band.source.path for band in bands), []
         for band in bands:
             numbered = per_file[band.source.path] == 19 and words(band.name).endswith(f" {band.number}")
@@ -124,7 +133,10 @@ class _Names:
 
 
 def present_scenario(names: Sequence[str], bands: Sequence[Band], table: Mapping[str, str], owner: str) -> Scenario:
-    """All the bands are of one time and place. A layer of the very name comes before any other."""
+    """Match each predictor to a band.
+
+    All the bands are of one time and place. A layer of the very name comes before any other.
+    """
     reader, by_name = _Names(names, (), table), {band.name: band for band in bands}
     found: dict[str, list[Band]] = {}
     if not by_name.keys() >= set(names):
@@ -142,7 +154,10 @@ def present_scenario(names: Sequence[str], bands: Sequence[Band], table: Mapping
 def sort_scenarios(
     names: Sequence[str], bands: Sequence[Band], present: Sequence[Band], table: Mapping[str, str]
 ) -> list[Scenario]:
-    """`table` gives, for some predictors, a part of their layers' names, or "present"."""
+    """Sort the bands into scenarios.
+
+    `table` gives, for some predictors, a part of their layers' names, or "present".
+    """
     wanted = {name: table.get(name, name) for name in names}
     reader = _Names(names, present, table)
     per_file = Counter(band.source.path for band in bands)
@@ -183,7 +198,10 @@ def _file_label(band: Band) -> str:
 
 
 def _joined(groups: list[_Group]) -> list[_Group]:
-    """A group that only completes others, such as a land cover file beside a climate file, joins them."""
+    """Return the groups that are whole scenarios.
+
+    A group that only completes others, such as a land cover file beside a climate file, joins them.
+    """
     everywhere = Counter(variable for group in groups for variable in group.bands)
     by_folder = Counter((group.folder, variable) for group in groups for variable in group.bands)
 
@@ -208,7 +226,10 @@ def _joined(groups: list[_Group]) -> list[_Group]:
 
 
 def _from_present(name: str, part: str, present: Sequence[Band], strangers: Sequence[Band]) -> Band:
-    """Only what does not change with the climate is reused unasked, and only if no unknown layer might be meant."""
+    """Return the present layer for a predictor that no scenario has.
+
+    Only what does not change with the climate is reused unasked, and only if no unknown layer might be meant.
+    """
     problem = f"No scenario has a layer for “{name}”"
     if part not in (name, PRESENT):
         raise InputError(f"{problem}, which the table of matches calls “{part}”. Correct the table.")
@@ -229,7 +250,7 @@ def _checked(scenario: Scenario) -> Scenario:
 
 
 def _titles(groups: Sequence[_Group]) -> list[str]:
-    """What tells each group's folder and name from the others', fit for a file name."""
+    """Return what tells each group's folder and name from the others', fit for a file name."""
     parts = [[*group.folder.parts[1:], *filter(None, group.label.split("_"))] for group in groups]
     shared = set.intersection(*map(set, parts))
     titles = [

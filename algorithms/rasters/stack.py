@@ -29,7 +29,7 @@ _VALUES_IN_FLIGHT = 2**23
 
 
 class RasterStack:
-    """Named predictors on the grid that most of them share, sorted by name.
+    """A set of named predictors on the grid that most of them share, sorted by name.
 
     Values are real ones (scale and offset applied), as float64 with NaN for nodata. `window` is the
     part of the grid that every layer reaches.
@@ -74,7 +74,7 @@ class RasterStack:
     def on_common_grid(
         cls, bands: Sequence[Band], categorical: Iterable[str], needed: Sequence[str] | None = None
     ) -> RasterStack:
-        """All the bands vote on the grid, even if only the `needed` ones are read."""
+        """Return a stack on the grid that most bands share, even if only the `needed` ones are read."""
         kept = bands if needed is None else [next(b for b in bands if b.name == name) for name in needed]
         stack = cls(kept, categorical, common_grid(bands))
         for band, method in zip(stack.bands, stack._resampling):
@@ -95,13 +95,13 @@ class RasterStack:
         return stack
 
     def subset(self, names: Sequence[str]) -> RasterStack:
-        """Some of the predictors, in the given order, on the same grid and window."""
+        """Return some of the predictors, in the given order, on the same grid and window."""
         stack = RasterStack([self.bands[self.names.index(n)] for n in names], self.categorical, self.grid)
         stack.window = self.window
         return stack
 
     def on(self, grid: Grid) -> RasterStack:
-        """The same predictors on another grid, within its extent."""
+        """Return the same predictors on another grid, within its extent."""
         stack = RasterStack(self.bands, self.categorical, grid)
         stack.window = stack.window.overlap(grid.window)
         return stack
@@ -114,7 +114,7 @@ class RasterStack:
         return window
 
     def reaches(self, x: np.ndarray, y: np.ndarray, crs: str) -> np.ndarray:
-        """Whether each point lies within every layer's extent."""
+        """Return whether each point lies within every layer's extent."""
         return self.window.holds(*self.grid.cells(x, y, crs))
 
     def describe(self) -> str:
@@ -125,7 +125,7 @@ class RasterStack:
         )
 
     def values_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """An array of predictors × cells. Only the windows that hold the cells are read."""
+        """Return an array of predictors × cells. Only the windows that hold the cells are read."""
 
         def read(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
             window = Window.around(rows, columns)
@@ -136,7 +136,7 @@ class RasterStack:
     def by_tile(
         self, rows: np.ndarray, columns: np.ndarray, read: Callable[[np.ndarray, np.ndarray], np.ndarray]
     ) -> np.ndarray:
-        """Predictors × cells, from a function that gives the same for the cells of one tile."""
+        """Return predictors × cells, from a function that gives the same for the cells of one tile."""
         values = np.full((len(self.bands), len(rows)), np.nan)
         reached = np.flatnonzero(np.any([at.holds(rows, columns) for at in set(self._extents)], axis=0))
         if len(reached) == 0:
@@ -150,7 +150,7 @@ class RasterStack:
         return values
 
     def read_layers(self, window: Window, dtype: Any = np.float64) -> Iterator[np.ndarray]:
-        """Each predictor as rows × columns, with its own gaps. A global grid goes on across the date line."""
+        """Yield each predictor as rows × columns, with its own gaps. A global grid goes on across the date line."""
         turn = self.grid.columns_around()
         for index, band in enumerate(self.bands):
             checkpoint()
@@ -169,13 +169,13 @@ class RasterStack:
             yield values
 
     def read_tile(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
-        """The flat positions of the cells that have every predictor, and their values."""
+        """Return the flat positions of the cells that have every predictor, and their values."""
         picks, values = self._gather(window, None)
         complete = ~np.isnan(values).any(axis=0)
         return (picks, values) if complete.all() else (picks[complete], values[:, complete])
 
     def tile_shape(self, cells: int = 4 * _TILE_CELLS) -> tuple[int, int]:
-        """The tile of bounded size that decodes the files' strips or blocks the fewest times."""
+        """Return the tile of bounded size that decodes the files' strips or blocks the fewest times."""
         cells = min(cells, max(_VALUES_IN_FLIGHT // worker_count(), 2**20) // len(self.bands))
 
         def decodes(height: int) -> float:
@@ -197,7 +197,7 @@ class RasterStack:
         self._handles = threading.local()
 
     def _gather(self, window: Window, picks: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
-        """Values at flat positions in a window; by default wherever the first band has data."""
+        """Return values at flat positions in a window; by default wherever the first band has data."""
         values = np.empty((len(self.bands), 0))
         for index, band in enumerate(self.bands):
             checkpoint()
@@ -215,7 +215,10 @@ class RasterStack:
         return np.asarray(picks), values
 
     def _release(self, index: int, dataset: Any) -> None:
-        """GDAL would keep every block, up to a twentieth of the machine's memory."""
+        """Drop a file's cached blocks after its last band.
+
+        GDAL would keep every block, up to a twentieth of the machine's memory.
+        """
         if index + 1 == len(self.bands) or self.bands[index + 1].source != self.bands[index].source:
             dataset.FlushCache()
 
@@ -235,7 +238,7 @@ class RasterStack:
         return padded
 
     def _dataset(self, source: RasterSource) -> Any:
-        """This thread's handle on a file. Few stay open, since some systems allow only 256 files."""
+        """Return this thread's handle on a file. Few stay open, since some systems allow only 256 files."""
         handles = self._handles.__dict__
         if source.path in handles:
             return handles[source.path]
@@ -244,7 +247,10 @@ class RasterStack:
         return handles.setdefault(source.path, source.open())
 
     def _method(self, band: Band) -> str:
-        """Never interpolate. Only a much finer layer is summarised over the cell."""
+        """Return a band's resampling method, which never interpolates.
+
+        Only a much finer layer is summarised over the cell.
+        """
         if band.grid.cell_km() > self.grid.cell_km() / 1.5:
             return "near"
         if band.name in self.categorical:

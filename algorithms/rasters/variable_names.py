@@ -45,19 +45,22 @@ _DERIVED = r"(?:mean|deviation|sd|std|share|range|anomaly|delta|diff|difference|
 
 
 class Meaning(NamedTuple):
-    """`rest` is the name without the variable, which often tells the scenario."""
+    """The variable that a layer's name stands for.
+
+    `rest` is the name without the variable, which often tells the scenario.
+    """
 
     variable: str
     rest: str
 
 
 def words(name: str) -> str:
-    """In lower case, with runs of letters and numbers parted by single spaces, and no leading zeros."""
+    """Return the name in lower case, with runs of letters and numbers parted by single spaces, and no leading zeros."""
     return " ".join(word for word, _ in _spans(name))
 
 
 def meaning(name: str, known: Collection[str] = (), parts: Collection[str] = ()) -> Meaning | None:
-    """A standard variable, or else the longest of the `known` names that this one is a dated form of.
+    """Return a standard variable, or else the longest of the `known` names that this one is a dated form of.
 
     `parts` are names that count wherever they occur.
     """
@@ -107,7 +110,7 @@ def is_climate(variable: str) -> bool:
 
 
 def is_temperature(variable: str) -> bool:
-    """Whether it is measured in degrees."""
+    """Return whether it is measured in degrees."""
     return bool(re.match(r"bio([125-9]|1[01])\b|t(min|max|mean)|(?!.*season).*\btemp(erature)?\b", variable))
 
 

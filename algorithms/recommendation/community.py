@@ -14,7 +14,10 @@ from ..learners.predictors import Predictor
 
 @dataclass(frozen=True)
 class Sites:
-    """`position` is sites × 3, in km from the Earth's centre. `values` is predictors × sites."""
+    """A set of places with their predictor values.
+
+    `position` is sites × 3, in km from the Earth's centre. `values` is predictors × sites.
+    """
 
     position: np.ndarray
     values: np.ndarray
@@ -26,7 +29,7 @@ class Sites:
         return Sites(self.position[rows], self.values[:, rows])
 
     def distinct(self) -> tuple[Sites, np.ndarray]:
-        """Each position once, in an order that does not depend on the rows', and which of them each row is."""
+        """Return each position once, in an order that does not depend on the rows', and which of them each row is."""
         order = np.lexsort(self.position.T)
         first = np.append(True, np.diff(self.position[order], axis=0).any(axis=1))
         which = np.empty(len(self), int)
@@ -36,7 +39,10 @@ class Sites:
 
 @dataclass(frozen=True)
 class Community:
-    """`counts` is sites × species. Species run from the most recorded to the least, which is what breaks ties."""
+    """The counts of each species' records at each site.
+
+    `counts` is sites × species. Species run from the most recorded to the least, which is what breaks ties.
+    """
 
     species: list[str]
     sites: Sites
@@ -48,13 +54,13 @@ class Community:
     def of(
         cls, species: list[str], codes: np.ndarray, records: Sites, names: list[str], categorical: list[str]
     ) -> Community:
-        """From a row for each record. `codes` are positions in `species`, and `names` are the predictors'."""
+        """Build one from a row for each record. `codes` are positions in `species`, and `names` are the predictors'."""
         sites, which = records.distinct()
         counts = sparse.csr_matrix((np.ones(len(codes), np.float32), (which, codes)), (len(sites), len(species)))
         return cls(species, sites, counts, names, categorical).take(np.arange(len(sites)))
 
     def take(self, rows: np.ndarray) -> Community:
-        """Those sites, with no trace of the others: not even their species."""
+        """Return those sites, with no trace of the others: not even their species."""
         counts = self.counts[rows]
         totals = np.asarray(counts.sum(axis=0)).ravel()
         order = sorted(np.flatnonzero(totals), key=lambda at: (-totals[at], self.species[at]))
@@ -93,7 +99,10 @@ class Community:
 
     @cached_property
     def axes(self) -> np.ndarray:
-        """3 × 2: east and north at the sites' centre. Sites that reach round the globe need up as well."""
+        """The directions east and north at the sites' centre, as 3 × 2.
+
+        Sites that reach round the globe need up as well.
+        """
         x, y, z = self.sites.position.mean(axis=0)
         lon, lat = np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
         east = [-np.sin(lon), np.cos(lon), 0]
@@ -103,6 +112,6 @@ class Community:
 
     @cached_property
     def width_km(self) -> float:
-        """Of the area that holds all but a few stray sites."""
+        """The width of the area that holds all but a few stray sites."""
         low, high = np.quantile(self.sites.position @ self.axes, [0.01, 0.99], axis=0)
         return max(float((high - low).max()), 1e-3)

@@ -25,7 +25,10 @@ RARITY = {"under 10": 0, "10 to 99": 10, "100 or more": 100}
 
 @dataclass(frozen=True)
 class Comparison:
-    """`table` is best first. Its index leads into `curves`, the share found by each rank, and `by_rarity`."""
+    """The held-out scores of several recommenders.
+
+    `table` is best first. Its index leads into `curves`, the share found by each rank, and `by_rarity`.
+    """
 
     table: pd.DataFrame
     curves: np.ndarray
@@ -37,7 +40,7 @@ class Comparison:
 
 
 def variants(base: Settings, models: Sequence[str], inputs: Sequence[str], values: Sequence[str]) -> list[Settings]:
-    """Each combination that differs from the others. Frequency is always there, as the score to beat."""
+    """Return each combination that differs from the others. Frequency is always there, as the score to beat."""
     if "lightgbm" in models and len(models) > 1:
         try:
             import_lightgbm()
@@ -57,7 +60,10 @@ def variants(base: Settings, models: Sequence[str], inputs: Sequence[str], value
 def compare(
     communities: Mapping[str, Community], options: Sequence[Settings], top: int, folds: int, km: float, tune: bool
 ) -> Comparison:
-    """`communities` holds the same records for each choice of values. Tuning is repeated inside each fold."""
+    """Score each option on the same held-out blocks.
+
+    `communities` holds the same records for each choice of values. Tuning is repeated inside each fold.
+    """
     community = communities[options[0].values]
     blocks = spatial_blocks(community, folds, km, options[0].seed)
     made = int(blocks.fold.max()) + 1
@@ -101,7 +107,10 @@ def _described(option: Settings) -> tuple[str, str | None, str | None]:
 
 
 def _mean_and_error(scores: np.ndarray, weight: np.ndarray, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Of each row. Records of one block are not independent, so the error counts blocks."""
+    """Return the weighted mean of each row and its standard error.
+
+    Records of one block are not independent, so the error counts blocks.
+    """
     mean = scores @ weight / weight.sum()
     residuals = np.array([np.bincount(block, weight * row) for row in scores - mean[:, None]])
     blocks = residuals.shape[1]

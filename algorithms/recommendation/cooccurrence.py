@@ -23,7 +23,7 @@ _TRUST = 1.25
 
 
 class Companions:
-    """For each species, the shares of the others in the small squares where it was recorded."""
+    """A table that gives, for each species, the shares of the others in the small squares where it was recorded."""
 
     def __init__(self, community: Community) -> None:
         xy_km = community.sites.position @ community.axes[:, :2]
@@ -55,7 +55,7 @@ class Companions:
 
 
 def fit(training: Training, seed: int, records: int, part: float) -> Arrays:
-    """Nearest records, filled out with the species that usually accompany them."""
+    """Fit the vote of the nearest records, filled out with the species that usually accompany them."""
     return {**nearest.fit(training, seed, records), "part": np.array(part)}
 
 

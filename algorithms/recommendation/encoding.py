@@ -14,7 +14,7 @@ from .community import Community, Sites
 
 @dataclass(frozen=True)
 class Training:
-    """What one part of a recommender learns from. The first `spatial` columns of `inputs` are the location."""
+    """The data that one part of a recommender learns from. The first `spatial` columns of `inputs` are the location."""
 
     community: Community
     inputs: np.ndarray

@@ -28,7 +28,7 @@ _LEAST_LEAF = 8
 
 
 def fit(training: Training, seed: int, size: int, leaf: int, extra: bool = False) -> Arrays:
-    """`size` random trees with at least `leaf` sites in a leaf, or with `extra`, extremely randomised ones.
+    """Grow `size` random trees with at least `leaf` sites in a leaf, or with `extra`, extremely randomised ones.
 
     Those may also cut the map in many directions, since ranges do not follow meridians.
     """
@@ -73,7 +73,7 @@ def predictor(training: Training, arrays: Arrays) -> Callable[[np.ndarray], np.n
 
 
 def weighted_rows(table: sparse.csr_matrix, rows: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """For each row of `rows`, the weighted sum of those rows of the table."""
+    """Return, for each row of `rows`, the weighted sum of those rows of the table."""
     starts = np.arange(len(rows) + 1) * rows.shape[1]
     picks = sparse.csr_matrix((weights.astype(np.float32).ravel(), rows.ravel(), starts), (len(rows), table.shape[0]))
     return (picks @ table).toarray()
@@ -87,7 +87,7 @@ def _turned(inputs: np.ndarray, spatial: int, directions: np.ndarray) -> np.ndar
 
 
 def _composition(community: Community, seed: int) -> np.ndarray:
-    """Each site's shares of species, on the axes along which species occur together."""
+    """Return each site's shares of species, on the axes along which species occur together."""
     shares = sparse.diags(1 / community.by_site) @ community.counts
     if shares.shape[1] <= _AXES:
         return shares.toarray()

@@ -26,7 +26,10 @@ from .recommender import Recommender, best_first
 
 @dataclass(frozen=True)
 class Request:
-    """What to list. `candidates` are columns of the species; `known` is sites × species, those already found."""
+    """The sites and species to list.
+
+    `candidates` are columns of the species; `known` is sites × species, those already found.
+    """
 
     sites: Sites
     fate: np.ndarray
@@ -44,7 +47,7 @@ class Request:
         candidates: Sequence[str] = (),
         known: pd.Series | None = None,
     ) -> Request:
-        """Checks all that it can, so that a mistake shows before any training."""
+        """Build a request, and check all that can be checked before any training."""
         finder, listed = _Finder(community.species), fate == LISTED
         columns = np.arange(len(community.species))
         if candidates:
@@ -75,7 +78,7 @@ class Request:
 
 
 def recommend(recommender: Recommender, request: Request) -> pd.DataFrame:
-    """A row for each site and rank. Species already known at a site are not listed there."""
+    """Return a row for each site and rank. Species already known at a site are not listed there."""
     rows, known, candidates = np.flatnonzero(request.fate == LISTED), request.known, request.candidates
     sites, which = request.sites.take(rows), np.arange(len(rows))
     if known is None:
@@ -103,14 +106,14 @@ def recommend(recommender: Recommender, request: Request) -> pd.DataFrame:
 
 
 def site_summary(table: pd.DataFrame, fate: np.ndarray) -> pd.DataFrame:
-    """A row for every site, with what became of it and its five best species."""
+    """Return a row for every site, with what became of it and its five best species."""
     best = table[table["rank"] <= 5]
     names = (best["species"].astype(object) + "; ").groupby(best["site"]).sum().astype(object).str[:-2]
     return pd.DataFrame({"site": np.arange(len(fate)), "status": fate, "best": names.reindex(range(len(fate)))})
 
 
 def names_in(frame: pd.DataFrame, field: str) -> list[str]:
-    """From a table's only column, the one called `field`, or the one that holds species."""
+    """Return the species names from a table's only column, the one called `field`, or the one that holds species."""
     column = frame.columns[0] if frame.shape[1] == 1 else find_name(field, frame.columns) or species_column(frame)
     if column is None:
         raise InputError(
@@ -124,14 +127,17 @@ def names_in(frame: pd.DataFrame, field: str) -> list[str]:
 
 
 class _Finder:
-    """Typed names as columns of the species. Case, underscores and extra spaces do not matter."""
+    """A lookup of typed names as columns of the species. Case, underscores and extra spaces do not matter."""
 
     def __init__(self, species: Iterable[str]) -> None:
         self._columns = {normalised_name(name).casefold(): at for at, name in enumerate(species)}
         self._unknown: dict[str, None] = {}
 
     def columns(self, text: str, separators: Sequence[str] = (r"[;|\n]", ",")) -> list[int]:
-        """A name may hold a comma before its year, so text is cut only where it matches no name."""
+        """Return the columns of the species that a text names.
+
+        A name may hold a comma before its year, so text is cut only where it matches no name.
+        """
         if (key := normalised_name(text).casefold()) in self._columns:
             return [self._columns[key]]
         if separators:

@@ -22,8 +22,11 @@ _GROUPS = 5
 
 @dataclass(frozen=True)
 class Settings:
-    """`leaf` and `neighbours` of 0 are sized from the data. Tuning varies `smoothing`, which scales each
-    model's main setting: above 1 it follows the records less closely."""
+    """The choice of a recommender, and its settings.
+
+    `leaf` and `neighbours` of 0 are sized from the data. Tuning varies `smoothing`, which scales each model's main
+    setting: above 1 it follows the records less closely.
+    """
 
     model: str = "ensemble"
     inputs: str = "both"
@@ -81,7 +84,7 @@ def _scaled(number: float, factor: float) -> int:
 
 
 def _leaf(community: Community, settings: Settings, factor: float) -> int:
-    """In sites. It grows slowly with their number, and leaves room for several leaves."""
+    """Return the size of a leaf, in sites. It grows slowly with their number, and leaves room for several leaves."""
     sites = len(community.sites)
     return _scaled(settings.leaf or min(sites**0.25, sites / 24), factor * settings.smoothing)
 
@@ -92,7 +95,7 @@ def _neighbours(community: Community, settings: Settings) -> int:
 
 
 def _ensemble(encoding: Encoding, columns: np.ndarray, settings: Settings) -> list[_Plan]:
-    """Forests rank the common species best, and networks the rarer ones.
+    """Plan the ensemble's forests and networks. Forests rank the common species best, and networks the rarer ones.
 
     A thousand records can show little more than each species' niche, and fifty thousand also draw its range.
     So each part has a weight for few records and one for many, and the weights slide from one to the other.
@@ -150,7 +153,10 @@ def _network(encoding: Encoding, columns: np.ndarray, settings: Settings) -> lis
 
 
 def _groups(encoding: Encoding, columns: np.ndarray, settings: Settings) -> list[_Plan]:
-    """The location joins the first group. Without groups, the predictors are dealt into five in order."""
+    """Plan a network for each group of predictors.
+
+    The location joins the first group. Without groups, the predictors are dealt into five in order.
+    """
     names = np.array(encoding.community.names, object)
     groups = settings.groups or np.array_split(names, _GROUPS)
     used = [np.intersect1d(columns, encoding.columns(at == 0, group)) for at, group in enumerate(groups)]
@@ -158,7 +164,7 @@ def _groups(encoding: Encoding, columns: np.ndarray, settings: Settings) -> list
 
 
 def _selected(encoding: Encoding, columns: np.ndarray, settings: Settings) -> list[_Plan]:
-    """Without a list, the half of the predictors that a forest finds most important."""
+    """Plan a network on the listed predictors, or else on the half that a forest finds most important."""
     names, chosen = encoding.community.names, settings.selected
     if not chosen and settings.inputs != "location":
         training = encoding.training(encoding.columns(False, names))

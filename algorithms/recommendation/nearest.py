@@ -17,7 +17,10 @@ _COMPONENTS = 6
 
 
 def fit(training: Training, seed: int, records: int) -> Arrays:
-    """Distance is measured in location and the predictors' main components, which together count half as much."""
+    """Return the projection in which neighbours are sought.
+
+    Distance is measured in location and the predictors' main components, which together count half as much.
+    """
     spatial, environment = training.spatial, training.inputs[:, training.spatial :].astype(float)
     projection = np.eye(training.inputs.shape[1], spatial)
     if environment.size:

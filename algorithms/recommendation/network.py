@@ -16,7 +16,9 @@ from .encoding import Training
 
 @dataclass(frozen=True)
 class Design:
-    """`dropout` has a rate for each hidden layer. `noise` is added to the inputs in training.
+    """The architecture of a network, and how it is trained.
+
+    `dropout` has a rate for each hidden layer. `noise` is added to the inputs in training.
 
     `waves` sines and cosines of the location let a small network follow ranges; `detail` is their typical frequency.
     """
@@ -34,7 +36,10 @@ class Design:
 
 
 def deep(community: Community, epochs: int) -> Design:
-    """The GeoLifeCLEF 2019 network. A batch holds 2,000 records on average, or a twentieth of them if that is less."""
+    """Return the design of the GeoLifeCLEF 2019 network.
+
+    A batch holds 2,000 records on average, or a twentieth of them if that is less.
+    """
     batches = max(community.records / 2000, 20)
     batch = int(np.ceil(len(community.sites) / batches))
     return Design((256,) * 5, (0, 0.02, 0, 0.02, 0), round(epochs * batches), batch, 1e-3)
@@ -105,7 +110,9 @@ def gradients(
     counts: np.ndarray,
     masks: list[np.ndarray | None],
 ) -> list[np.ndarray]:
-    """Of the cross-entropy of the counts, averaged over rows: for the weights, then for the biases."""
+    """Return the gradients of the cross-entropy of the counts, averaged over rows: for the weights, then for the
+    biases.
+    """
     *layers, shares = _forward(weights, biases, inputs, masks)
     error = (shares * counts.sum(axis=1, keepdims=True) - counts) / len(counts)
     for_weights, for_biases = [], []
@@ -137,6 +144,9 @@ def _with_waves(inputs: np.ndarray, waves: np.ndarray) -> np.ndarray:
 
 
 def _own_outputs(community: Community) -> int:
-    """The species that hold 95% of the records have an output each. The others share the last, by frequency."""
+    """Return how many species have an output of their own.
+
+    The species that hold 95% of the records have an output each. The others share the last, by frequency.
+    """
     needed = np.searchsorted(np.cumsum(community.by_species), 0.95 * community.records) + 1
     return min(int(np.clip(needed, 255, 2047)), len(community.species))

@@ -61,7 +61,7 @@ class Records:
 
 
 def place_sites(table: Table, stack: RasterStack | None, patch: int) -> tuple[Sites, np.ndarray]:
-    """Every row as a site, and its fate. Without a stack, a position is all that a site needs."""
+    """Return every row as a site, and its fate. Without a stack, a position is all that a site needs."""
     if len(table) == 0:
         raise InputError("The layer of sites is empty. Check its filter or selection.")
     table.require_positions()

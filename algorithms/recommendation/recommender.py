@@ -39,7 +39,10 @@ class Part:
 
 
 class Recommender:
-    """With no parts it is the frequency model. `patch` is the side, in cells, over which values were averaged."""
+    """A weighted mean of fitted parts.
+
+    With no parts it is the frequency model. `patch` is the side, in cells, over which values were averaged.
+    """
 
     def __init__(self, encoding: Encoding, parts: Sequence[Part], patch: int, settings: dict[str, Any]) -> None:
         self.community, self.encoding = encoding.community, encoding
@@ -49,7 +52,7 @@ class Recommender:
         )
 
     def probabilities(self, sites: Sites) -> np.ndarray:
-        """Sites × species: the chance that a record made at the site is of each species. For few sites only."""
+        """Return sites × species: the chance that a record made at the site is of each species. For few sites only."""
         inputs = self.encoding.encode(sites)
         total = np.tile(_FLOOR * self.community.frequency, (len(sites), 1))
         for part, predict in zip(self.parts, self._predictors):
@@ -65,12 +68,12 @@ class Recommender:
 
 
 def order_keys(probabilities: np.ndarray) -> np.ndarray:
-    """Distinct integers that sort as the probabilities do. In a tie the earlier, commoner species is higher."""
+    """Return distinct integers that sort as the probabilities do. In a tie the earlier, commoner species is higher."""
     bits = np.ascontiguousarray(probabilities, np.float32).view(np.int32)
     return (bits.astype(np.int64) << 32) - np.arange(probabilities.shape[1])
 
 
 def best_first(probabilities: np.ndarray, top: int) -> np.ndarray:
-    """The columns of each row's `top` highest values."""
+    """Return the columns of each row's `top` highest values."""
     keys = np.partition(-order_keys(probabilities), top - 1, axis=1)[:, :top]
     return np.sort(keys, axis=1) & 0xFFFFFFFF

@@ -25,7 +25,7 @@ _TUNING_FOLDS = 3
 
 @dataclass(frozen=True)
 class Blocks:
-    """Each site's block and fold."""
+    """The spatial block and the fold of each site."""
 
     km: float
     block: np.ndarray
@@ -33,7 +33,10 @@ class Blocks:
 
 
 def spatial_blocks(community: Community, folds: int, km: float, seed: int) -> Blocks:
-    """A `km` of 0 gives a twentieth of the area's width, or as much less as it takes to fill the folds."""
+    """Assign the sites to square blocks, and the blocks to folds.
+
+    A `km` of 0 gives a twentieth of the area's width, or as much less as it takes to fill the folds.
+    """
     xy_km, shift = community.sites.position @ community.axes[:, :2], np.random.default_rng(seed).random(2)
     for size in [km] if km else [float(f"{community.width_km / across:.2g}") for across in (20, 40, 80)]:
         block = square_blocks(xy_km, size, shift)
@@ -52,7 +55,7 @@ def spatial_blocks(community: Community, folds: int, km: float, seed: int) -> Bl
 
 
 def ranks_in(recommender: Recommender, tested: Community, rows: np.ndarray) -> np.ndarray:
-    """The rank of each stored entry of those rows of the counts; infinite for a species it never saw."""
+    """Return the rank of each stored entry of those rows of the counts; infinite for a species it never saw."""
     counts = tested.counts[rows]
     columns = pd.Index(recommender.community.species).get_indexer(tested.species)
 
@@ -67,7 +70,7 @@ def ranks_in(recommender: Recommender, tested: Community, rows: np.ndarray) -> n
 
 
 def held_out_ranks(community: Community, fold: np.ndarray, fit: Callable[[Community], Recommender]) -> np.ndarray:
-    """For each stored entry of the counts, its rank by a recommender that was made without its fold."""
+    """Return, for each stored entry of the counts, its rank by a recommender that was made without its fold."""
     pairs, ranks = splits(fold), np.empty(community.counts.nnz)
     entry_fold = np.repeat(fold, np.diff(community.counts.indptr))
     found = run_tasks(lambda pair: ranks_in(fit(community.take(pair[0])), community, pair[1]), pairs)
@@ -77,7 +80,9 @@ def held_out_ranks(community: Community, fold: np.ndarray, fit: Callable[[Commun
 
 
 def tuned(community: Community, settings: Settings, top: int) -> Settings:
-    """The smoothing with the highest sum of Top-K and mean reciprocal rank on held-out blocks."""
+    """Return the settings that have the smoothing with the highest sum of Top-K and mean reciprocal rank on held-out
+    blocks.
+    """
     if settings.model == "frequency":
         return settings
     try:

@@ -18,7 +18,10 @@ from .page import Settings, write_page
 
 
 def batch_report(path: Path, home: Path, batch: Batch, settings: Settings, sensitive: bool) -> None:
-    """`home` is the folder that the page will be in, from which it links to each species' report."""
+    """Write the index page of a batch.
+
+    `home` is the folder that the page will be in, from which it links to each species' report.
+    """
     summary = batch.summary
     done = summary[summary["status"] == MODELLED]
     # A model that failed either test says nothing about its predictors.

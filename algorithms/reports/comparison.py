@@ -74,7 +74,7 @@ def comparison_report(path: Path, comparisons: Sequence[Comparison], grid: Grid,
 
 
 def in_words(row: pd.Series) -> str:
-    """'RFM40 (random forest; top 40% by mutual information)'."""
+    """Describe a variant, as in 'RFM40 (random forest; top 40% by mutual information)'."""
     chosen = "all predictors" if pd.isna(row["filter"]) else f"top {row['share']:g}% by {RANKERS[row['filter']].title}"
     learner = LEARNERS[row["learner"]].title
     return f"{row['variant']} ({learner}; {chosen})"

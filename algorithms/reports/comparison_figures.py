@@ -17,7 +17,7 @@ MOST_RANKED = 50
 
 @as_picture
 def ranking(table: pd.DataFrame) -> Figure:
-    """A panel for each method, with predictors in the final order."""
+    """Draw a panel for each method, with predictors in the final order."""
     table, methods = table[:MOST_RANKED], [word for word in RANKERS if word in table]
     rows, columns = grid_shape(len(methods), 5)
     figure = Figure((min(2 + 3 * columns, 9.5), rows * (1 + 0.22 * len(table))))
@@ -34,7 +34,7 @@ def ranking(table: pd.DataFrame) -> Figure:
 
 @as_picture
 def clusters(table: pd.DataFrame, metric: str, label: str) -> Figure:
-    """A Scott-Knott plot of all the rows."""
+    """Draw a Scott-Knott plot of all the rows."""
     figure = Figure((9, 3.6))
     _draw_clusters(figure.subplots(), table, metric, label)
     return figure

@@ -117,7 +117,7 @@ def data_url(kind: str, content: bytes) -> str:
 
 
 def short(name: object, most: int = 28) -> str:
-    """A name that fits beside an axis. Long names often differ only at the end, so the middle goes."""
+    """Return a name that fits beside an axis. Long names often differ only at the end, so the middle goes."""
     text = "".join(letter for letter in shareable(str(name)) if letter >= " ")
     return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-most // 2 :]}"
 
@@ -136,7 +136,7 @@ def side_legend(axes: Axes, grid: Any = None, **options: Any) -> None:
 
 
 def panels(figure: Figure, count: int, rows: int, columns: int, sharey: bool = False) -> Any:
-    """A grid of axes, with those past the first `count` hidden."""
+    """Return a grid of axes, with those past the first `count` hidden."""
     grid = figure.subplots(rows, columns, sharey=sharey, squeeze=False)
     for axes in grid.flat[count:]:
         axes.set_visible(False)

@@ -21,7 +21,10 @@ _MOST_CURVES = 24
 
 @as_picture
 def heat_map(matrix: pd.DataFrame, kept: Sequence[str]) -> Figure:
-    """Alike predictors sit together, and kept ones are bold. A very large matrix shows the kept ones first."""
+    """Draw a matrix of correlations.
+
+    Alike predictors sit together, and kept ones are bold. A very large matrix shows the kept ones first.
+    """
     shown = sorted(matrix.index, key=lambda name: name not in kept)[:MOST_IN_HEAT_MAP]
     order = cluster_predictors(matrix.loc[shown, shown]).order
     matrix, n = matrix.loc[order, order], len(order)
@@ -128,7 +131,10 @@ def _level_ticks(curve: Curve) -> tuple[list[tuple[float, str]], float]:
 
 @as_picture
 def size_curve(sizes: pd.DataFrame) -> Figure:
-    """The last row, for all the predictors, stands apart if sizes are skipped before it."""
+    """Draw held-out AUC against the number of predictors.
+
+    The last row, for all the predictors, stands apart if sizes are skipped before it.
+    """
     figure = Figure((min(4.5 + 0.3 * len(sizes), 9), 3.2))
     axes = figure.subplots()
     apart = sizes["predictors"].diff() > 1

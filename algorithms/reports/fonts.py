@@ -46,7 +46,7 @@ def _families_with(missing: frozenset[int]) -> tuple[str, ...]:
 
 
 def _plain_fonts() -> Iterator[font_manager.FontEntry]:
-    """Upright fonts, sans-serif first. Those installed since matplotlib made its list come last."""
+    """Yield upright fonts, sans-serif first. Those installed since matplotlib made its list come last."""
     known = font_manager.fontManager.ttflist
     yield from _ranked(known)
     before = len(known)

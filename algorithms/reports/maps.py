@@ -213,7 +213,7 @@ def fold_map(samples: Samples) -> Figure:
 
 
 def view_of(whole: Window, study: Window) -> Window:
-    """The whole map, unless the study area would be a speck on it."""
+    """Return the whole map, unless the study area would be a speck on it."""
     margin = max(study.shape) // 4
     near = Window(study.top - margin, study.left - margin, study.bottom + margin, study.right + margin).overlap(whole)
     return near if 0 < near.size < whole.size / 4 else whole

@@ -71,7 +71,10 @@ Cite = Callable[..., str]
 
 
 def paper_parts(result: SpeciesResult) -> dict[str, Any]:
-    """An ODMAP entry of None is one that only the author can give."""
+    """Return the methods paragraph, its references and the ODMAP table.
+
+    An ODMAP entry of None is one that only the author can give.
+    """
     cited = _Bibliography()
     facts = _facts(result, cited.cite)
     software = f"Redstart {__version__} with scikit-learn {sklearn.__version__} {cited.cite('Pedregosa et al. 2011')}"

@@ -61,7 +61,7 @@ def _map_content(study: ProcedureStudy, result: SubsetMaps, grid: Grid, known_ra
 
 @as_picture
 def _boxes(table: pd.DataFrame, scores: np.ndarray) -> Figure:
-    """AUC and TSS of each subset over the folds. `scores` is subsets × folds × metrics."""
+    """Draw the AUC and TSS of each subset over the folds. `scores` is subsets × folds × metrics."""
     figure = Figure((min(3 + 0.4 * len(table), 9.5), 5.4))
     grid = figure.subplots(2, sharex=True)
     places = np.arange(len(table)) + 0.7 * (table["procedure"] != table["procedure"].shift()).cumsum().to_numpy()

@@ -30,7 +30,7 @@ def projection_report(
     verdict: Verdict | None,
     settings: Settings,
 ) -> None:
-    """`threshold` says in words what counts as suitable."""
+    """Write the report on a projection. `threshold` says in words what counts as suitable."""
     changes = table.dropna(subset="present_km2") if "present_km2" in table else table[:0]
     # Beside a map of change, the binary one tells nothing new.
     hidden = {"dissimilarity", "no_analogue", *["binary"] * bool(len(changes))}

@@ -37,7 +37,7 @@ def recommenders_report(path: Path, comparison: Comparison, records: str, settin
 
 
 def _labels(table: pd.DataFrame) -> list[str]:
-    """The model, and whatever else differs between the rows."""
+    """Return a label for each row: the model, and whatever else differs between the rows."""
 
     def label(row: Any) -> str:
         inputs = [_INPUTS[row["inputs"]]] if table["inputs"].nunique() > 1 and pd.notna(row["inputs"]) else []

@@ -15,7 +15,7 @@ MOST_IN_MATRIX = 64
 
 @as_picture
 def scatter_matrix(samples: Samples) -> Figure:
-    """Painted as one picture, since thousands of small axes would take minutes."""
+    """Draw every pair of predictors, painted as one picture, since thousands of small axes would take minutes."""
     predictors, values = encoded(samples.X.iloc[:, :MOST_IN_MATRIX])
     n = len(predictors)
     side = int(np.clip(1500 // n, 24, 160))

@@ -70,7 +70,10 @@ class Cluster:
                 )
 
     def map(self, function: Callable[[Any], Any], items: Sequence[Any]) -> Iterator[Any]:
-        """The function travels once. Dask runs again the tasks of a worker that is lost."""
+        """Yield `function(item)` in order, computed on the workers.
+
+        The function travels once. Dask runs again the tasks of a worker that is lost.
+        """
         shared = self._client.submit(_same, _Parcel(function), pure=False)
         submitted: list[Any] = []
 
@@ -114,7 +117,10 @@ class Cluster:
         raise InputError("The Dask scheduler has no worker. Start some with “dask worker ADDRESS”, and repeat the run.")
 
     def _check_versions(self) -> None:
-        """Functions travel as bytecode, which only the same Python can run, so that is asked first."""
+        """Refuse workers with another Python or Redstart, and warn of other libraries.
+
+        Functions travel as bytecode, which only the same Python can run, so that is asked first.
+        """
         python = "{}.{}".format(*sys.version_info)
         for worker, found in self._client.get_versions()["workers"].items():
             if not (theirs := found["packages"]["python"]).startswith(f"{python}."):
@@ -139,7 +145,10 @@ class Cluster:
 
 
 class _Parcel:
-    """Dask looks into tuples and lists for tasks and keys of its own, but leaves other objects alone."""
+    """A wrapper that hides its content from Dask.
+
+    Dask looks into tuples and lists for tasks and keys of its own, but leaves other objects alone.
+    """
 
     def __init__(self, content: Any) -> None:
         self.content = content

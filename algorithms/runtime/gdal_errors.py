@@ -33,7 +33,7 @@ def gdal_errors(problem: str, remedy: str) -> AbstractContextManager[None]:
 
 
 def writing(path: Path) -> AbstractContextManager[None]:
-    """The same for a file in a scratch folder, whose path would mean nothing to the user."""
+    """Raise `WriteError` if GDAL fails on a scratch file, without the path, which would mean nothing to the user."""
     return _raising(lambda cause: WriteError(path.name, cause.replace(f"{path.parent}{os.sep}", "")))
 
 

@@ -35,7 +35,7 @@ def _ignore(_: object) -> None:
 
 @dataclass(frozen=True)
 class Monitor:
-    """Where a run reports. `cancelled` and `trace` are also called from worker threads."""
+    """The callbacks through which a run reports. `cancelled` and `trace` are also called from worker threads."""
 
     info: Callable[[str], object] = _ignore
     warning: Callable[[str], object] = _ignore

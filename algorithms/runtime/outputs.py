@@ -67,7 +67,7 @@ class TableFile(Protocol):
 
 
 class Outputs:
-    """Hands out scratch paths beside the real ones, and moves the files into place on success.
+    """A run's output files, which are written to scratch paths and moved into place on success.
 
     `inputs` is read only if an output exists already.
     """
@@ -200,7 +200,10 @@ def check_folder(path: str | Path) -> None:
 
 
 def _scratch_for(folder: Path, cleanup: ExitStack) -> Path:
-    """Missing folders are made only on success, so the scratch goes in the nearest that exists."""
+    """Make a scratch folder for the outputs in `folder`.
+
+    Missing folders are made only on success, so the scratch goes in the nearest that exists.
+    """
     try:
         nearest = next((parent for parent in (folder, *folder.parents) if parent.exists()), folder)
         scratch = cleanup.enter_context(scratch_folder(nearest))
@@ -212,13 +215,16 @@ def _scratch_for(folder: Path, cleanup: ExitStack) -> Path:
 
 
 def _identity(path: Path) -> object:
-    """Some network drives give every file the number 0."""
+    """Return what identifies a file under any of its names. Some network drives give every file the number 0."""
     status = path.stat()
     return (status.st_dev, status.st_ino) if status.st_ino else path.resolve()
 
 
 def check_room(path: Path) -> None:
-    """Some of GDAL's drivers say nothing when the disk is full. A file that was cut short cannot grow."""
+    """Raise `WriteError` if the disk is full.
+
+    Some of GDAL's drivers say nothing when the disk is full. A file that was cut short cannot grow.
+    """
     if path.is_file():
         size = path.stat().st_size
         try:

@@ -22,7 +22,10 @@ _ABANDONED_SECONDS = 7 * 24 * 3600
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Raises `sqlite3.Error` if another run has the folder. SQLite locks on every system, until its process ends."""
+    """Lock a folder, or raise `sqlite3.Error` if another run has it.
+
+    SQLite locks on every system, until its process ends.
+    """
     with closing(sqlite3.connect(folder / _LOCK, timeout=0, check_same_thread=False)) as lock:
         lock.execute("PRAGMA journal_mode = OFF")
         lock.execute("BEGIN EXCLUSIVE")

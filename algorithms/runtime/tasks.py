@@ -100,7 +100,7 @@ def run_tasks(function: Callable[[Item], Result], items: Sequence[Item], remote:
 
 
 def in_order(futures: Iterator[Any], ahead: int) -> Iterator[Any]:
-    """Their results, with only so many submitted ahead."""
+    """Yield the futures' results in order, with only so many submitted ahead."""
     pending: deque[Any] = deque()
     for future in futures:
         pending.append(future)

@@ -15,7 +15,7 @@ _ANGLE = re.compile(
 
 
 def degrees(text: str, hemispheres: str) -> float:
-    """NaN unless the text is plainly one angle. `hemispheres` is "EW" or "NS".
+    """Return the angle in degrees, or NaN unless the text is plainly one angle. `hemispheres` is "EW" or "NS".
 
     A letter of the other axis is refused, and so is O, which is east in German and west in French.
     """

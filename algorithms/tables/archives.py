@@ -37,7 +37,7 @@ _HEADER_OPTIONS = ("OGR_XLSX_HEADERS", "OGR_XLS_HEADERS", "OGR_ODS_HEADERS")
 
 
 def read_cells(path: Path, is_header: IsHeader | None, sheet: str = "") -> pd.DataFrame:
-    """The cells under the header as text, indexed by line number.
+    """Return the cells under the header as text, indexed by line number.
 
     The header is the first line that `is_header` accepts or, without that, the first full line.
     """
@@ -77,7 +77,7 @@ def _pieces(file: IO[bytes] | gzip.GzipFile, path: Path) -> Iterator[bytes]:
 
 
 def _core_file(meta: str, name: str) -> tuple[str, str]:
-    """The location of a Darwin Core archive's core file, and the header line to put above it if it has none."""
+    """Return the location of a Darwin Core archive's core file, and the header line to put above it if it has none."""
     with gdal_errors(f"The meta.xml in {name} cannot be read", "Unpack the archive, and choose the file of records."):
         # GDAL's parser expands no entities. Each node is its type, its name and its children.
         tree = gdal.ParseXMLString(meta)
@@ -97,7 +97,7 @@ def _nodes(parent: list[Any], name: str) -> list[list[Any]]:
 
 
 def _text(parent: list[Any], name: str) -> str:
-    """The value of an attribute or a child element, or an empty string."""
+    """Return the value of an attribute or a child element, or an empty string."""
     return "".join(part[1] for node in _nodes(parent, name) for part in node[2:] if part[0] == gdal.CXT_Text).strip(
         " \n"
     )

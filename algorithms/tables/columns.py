@@ -45,19 +45,19 @@ _MISSING = ("", "na", "n/a", "#n/a", "nan", "null", "none", "\\n", "-", "--", "?
 
 
 def normalised_text(header: str) -> str:
-    """A header without case, accents, punctuation or a bracketed unit."""
+    """Return a header without case, accents, punctuation or a bracketed unit."""
     text = unicodedata.normalize("NFKD", re.sub(r"\(.*\)|\[.*\]", "", header)).casefold()
     return "".join(letter for letter in text if letter.isalnum())
 
 
 def find_column(headers: Iterable[str], *patterns: str) -> str | None:
-    """The first header that fits the first pattern that any fits."""
+    """Return the first header that fits the first pattern that any fits."""
     names = [(header, normalised_text(header)) for header in headers]
     return next((header for p in patterns for header, name in names if re.fullmatch(p, name)), None)
 
 
 def header_words(header: str) -> list[str]:
-    """The words of a header, in lower case and without accents.
+    """Return the words of a header, in lower case and without accents.
 
     >>> header_words("hasGeospatialIssues"), header_words("X_WGS84 (°W)")
     (['has', 'geospatial', 'issues'], ['x', 'wgs', '84', 'w'])
@@ -68,12 +68,12 @@ def header_words(header: str) -> list[str]:
 
 
 def has_word(header: str, pattern: str) -> bool:
-    """Whether the pattern fits the whole header or one of its words."""
+    """Return whether the pattern fits the whole header or one of its words."""
     return any(re.fullmatch(pattern, word) for word in (normalised_text(header), *header_words(header)))
 
 
 def coordinate_pairs(headers: Sequence[str]) -> list[tuple[str, str]]:
-    """The pairs of headers that name an X and its Y, the likeliest first."""
+    """Return the pairs of headers that name an X and its Y, the likeliest first."""
     found = []
     for rank, patterns in enumerate(_COORDINATES):
         xs, ys = (_coordinate_headers(headers, pattern, axis) for axis, pattern in enumerate(patterns))
@@ -92,7 +92,7 @@ def coordinate_pairs(headers: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def _coordinate_headers(headers: Sequence[str], pattern: str, axis: int) -> dict[str, list[str]]:
-    """The headers that hold the pattern, each with its other words but for a hemisphere."""
+    """Return the headers that hold the pattern, each with its other words but for a hemisphere."""
     found: dict[str, list[str]] = {}
     for header in headers:
         words = header_words(header)
@@ -109,14 +109,14 @@ def coordinate_columns(headers: Sequence[str]) -> tuple[str, str] | None:
 
 
 def counts_west_or_south(header: str, axis: int) -> bool:
-    """Whether the header of an X (axis 0) or a Y (axis 1) names the negative hemisphere, and not the other."""
+    """Return whether the header of an X (axis 0) or a Y (axis 1) names the negative hemisphere, and not the other."""
     negative, positive = (has_word(header, pattern) for pattern in _HEMISPHERES[axis])
     # “Longitude (negative is west)” describes signed numbers.
     return negative and not positive and not has_word(header, "neg|negative|minus")
 
 
 def is_bookkeeping(header: str) -> bool:
-    """Whether the header names an id, a coordinate, a date or one of our own working fields."""
+    """Return whether the header names an id, a coordinate, a date or one of our own working fields."""
     name = normalised_text(header)
     return bool(
         _BOOKKEEPING.fullmatch(name)
@@ -126,13 +126,13 @@ def is_bookkeeping(header: str) -> bool:
 
 
 def example_values(column: pd.Series) -> pd.Series:
-    """The text of up to 500 filled cells from all over the column, which is enough to rule most roles out."""
+    """Return the text of up to 500 filled cells from all over the column, which is enough to rule most roles out."""
     text = as_text(column.iloc[:: len(column) // 500 + 1])
     return text[text != ""]
 
 
 def as_text(column: pd.Series) -> pd.Series:
-    """Trimmed text, with an empty string for every spelling of a missing value."""
+    """Return trimmed text, with an empty string for every spelling of a missing value."""
     try:
         codes, distinct = pd.factorize(column.to_numpy(object))
     except TypeError:
@@ -143,7 +143,7 @@ def as_text(column: pd.Series) -> pd.Series:
 
 
 def as_numbers(column: pd.Series, small: bool = False) -> tuple[np.ndarray, np.ndarray]:
-    """The cells as floats, NaN where missing or unreadable, and a mask of the unreadable ones.
+    """Return the cells as floats, NaN where missing or unreadable, and a mask of the unreadable ones.
 
     `small` says that the values are under 1,000, so a comma can only be a decimal mark.
     """
@@ -163,13 +163,16 @@ def as_numbers(column: pd.Series, small: bool = False) -> tuple[np.ndarray, np.n
 
 
 def _joined(cells: np.ndarray) -> str:
-    """The cells that are text, as one string."""
+    """Return the cells that are text, as one string."""
     only_text = pd.api.types.infer_dtype(cells, skipna=False) == "string"
     return "".join(cells.tolist() if only_text else [cell for cell in cells if isinstance(cell, str)])
 
 
 def _check_points(column: pd.Series, values: np.ndarray) -> None:
-    """Beside 987, the numbers 1.161 and 1.240 are more likely thousands than ones."""
+    """Refuse numbers whose point may separate thousands.
+
+    Beside 987, the numbers 1.161 and 1.240 are more likely thousands than ones.
+    """
     whole, broken = values[values % 1 == 0], values[values % 1 > 0]
     if not (len(whole) and len(broken) >= 3 and max(100, broken.max()) <= whole.max() < 1000):
         return

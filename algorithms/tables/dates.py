@@ -31,7 +31,10 @@ _EXCEL_EPOCH = date(1899, 12, 30)
 
 
 def record_years(frame: pd.DataFrame, field: str = "") -> np.ndarray:
-    """Each record's year, or NaN, from `field` or else from the columns that hold dates. Fails if there is none."""
+    """Return each record's year, or NaN, from `field` or else from the columns that hold dates.
+
+    Fails if there is none.
+    """
     names = match_names([field], list(frame.columns), "date field", "fields") if field else _date_columns(frame)
     years, undated, used = np.full(len(frame), np.nan), np.ones(len(frame), bool), []
     for name in names:
@@ -55,7 +58,7 @@ def record_years(frame: pd.DataFrame, field: str = "") -> np.ndarray:
 
 
 def _date_columns(frame: pd.DataFrame) -> list[str]:
-    """The usual columns for a record's year and date, or else others that agree on its year."""
+    """Return the usual columns for a record's year and date, or else others that agree on its year."""
     usual = (find_column(frame.columns, pattern) for pattern in (_YEAR_HEADERS, *_DATE_HEADERS))
     names = [name for name in usual if name is not None and (as_text(frame[name]) != "").any()]
     others = [name for name in frame.columns if name not in names and not has_word(name, _OTHER_DATES)]
@@ -81,7 +84,7 @@ def _holds_dates(column: pd.Series) -> bool:
 
 
 def years_in(column: pd.Series) -> np.ndarray:
-    """The year of each cell, or NaN. A year of two digits is the latest such year that is not in the future."""
+    """Return the year of each cell, or NaN. A year of two digits is the latest such year that is not in the future."""
     codes, distinct = pd.factorize(as_text(column).to_numpy())
     texts = [re.sub(_TIME, "", text).strip() for text in distinct]
     bare = has_word(str(column.name), _YEAR_HEADERS)
@@ -99,7 +102,7 @@ def years_in(column: pd.Series) -> np.ndarray:
 
 
 def _year_comes_first(texts: list[str], name: str) -> bool:
-    """Whether dates such as 50-06-01 start with the year, as told by numbers that cannot be days."""
+    """Return whether dates such as 50-06-01 start with the year, as told by numbers that cannot be days."""
     found = [match for text in texts if (match := re.fullmatch(_SHORT_DATE, text))]
     first, last = (any(not 0 < int(match[group]) <= 31 for match in found) for group in (1, 4))
     if first != last:
@@ -114,7 +117,7 @@ def _year_comes_first(texts: list[str], name: str) -> bool:
 
 
 def _year(text: str, year_first: bool, bare: bool) -> float:
-    """The year as it is written, with two or four digits. With `bare`, a number under 100 is a year."""
+    """Return the year as it is written, with two or four digits. With `bare`, a number under 100 is a year."""
     if match := re.fullmatch(r"(-?\d+)(?:[.,]\d+)?", text):
         return _year_of_number(match[1], bare)
     if match := re.search(r"(?<!\d)(1[5-9]\d\d|20\d\d)(?:\d{4})?(?!\d)", text):
@@ -125,7 +128,9 @@ def _year(text: str, year_first: bool, bare: bool) -> float:
 
 
 def _year_of_number(digits: str, bare: bool) -> float:
-    """From a year, a spreadsheet's day number, digits such as 19500601, or seconds or milliseconds since 1970."""
+    """Return the year from a year, a spreadsheet's day number, digits such as 19500601, or seconds or milliseconds
+    since 1970.
+    """
     number, latest = int(digits[:20]), date.today().year + 1
     if _EARLIEST_YEAR <= number <= latest or (bare and 0 < number < 100):
         return number

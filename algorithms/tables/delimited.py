@@ -27,7 +27,10 @@ IsHeader = Callable[[Sequence[str]], bool]
 
 
 class NoHeader(InputError):
-    """No line near the top has the wanted columns. `read_cells` gives the file's first line as the message."""
+    """An error for a file in which no line near the top has the wanted columns.
+
+    `read_cells` gives the file's first line as the message.
+    """
 
 
 def decoded(content: bytes, name: str) -> str:
@@ -47,7 +50,7 @@ def lines_of(text: str) -> list[str]:
 
 
 def find_header(lines: Sequence[str], is_header: IsHeader | None) -> tuple[int, str] | None:
-    """The position of the header line, and its separator. Without `is_header`, it is the first full line."""
+    """Return the position of the header line, and its separator. Without `is_header`, it is the first full line."""
     top = lines[:HEADER_WITHIN]
     if is_header is None:
         filled = [line for line in top if line.strip()]
@@ -64,7 +67,7 @@ def find_header(lines: Sequence[str], is_header: IsHeader | None) -> tuple[int, 
 
 
 def first_full_row(rows: Sequence[Sequence[str]]) -> int | None:
-    """The position of the first row with about as many filled cells as is usual, which a title lacks."""
+    """Return the position of the first row with about as many filled cells as is usual, which a title lacks."""
     sizes = np.array([sum(map(bool, row)) for row in rows])
     if not sizes.any():
         return None
@@ -74,7 +77,7 @@ def first_full_row(rows: Sequence[Sequence[str]]) -> int | None:
 
 
 def read_delimited(text: str, name: str, is_header: IsHeader | None) -> pd.DataFrame:
-    """The cells under the header as text, indexed by line number."""
+    """Return the cells under the header as text, indexed by line number."""
     lines = lines_of(text)
     del text
     if len(lines) > defaults.MAX_ROWS + HEADER_WITHIN:
@@ -101,7 +104,7 @@ def read_delimited(text: str, name: str, is_header: IsHeader | None) -> pd.DataF
 
 
 def _parse(lines: Sequence[str], separator: str, width: int, quoted: bool) -> pd.DataFrame:
-    """The first `width` cells of each row."""
+    """Return the first `width` cells of each row."""
     # A first line of numbers sets the width, whatever the rows below it hold.
     content = "\n".join([separator.join(map(str, range(width))), *lines, ""]).encode()
     parts = []
@@ -125,7 +128,7 @@ def _parse(lines: Sequence[str], separator: str, width: int, quoted: bool) -> pd
 
 
 def _cells(line: str, separator: str) -> list[str]:
-    """The cells of one line, or none if a quote stays open."""
+    """Return the cells of one line, or none if a quote stays open."""
     line = line[:100_000].rstrip(" ")
     try:
         cells = [cell.strip() for cell in _parse([line], separator, line.count(separator) + 1, True).to_numpy()[0]]
@@ -136,7 +139,7 @@ def _cells(line: str, separator: str) -> list[str]:
 
 
 def _line_numbers(frame: pd.DataFrame, lines: Sequence[str], first: int, name: str) -> np.ndarray:
-    """The line on which each row starts. Fails if stray quotes have joined several rows into one cell."""
+    """Return the line on which each row starts. Fails if stray quotes have joined several rows into one cell."""
     if len(frame) == len(lines):
         return np.arange(len(frame)) + first
     columns = (cells for column in frame if "\n" in "".join(cells := frame[column].to_numpy().tolist()))
@@ -173,7 +176,7 @@ def _trimmed(frame: pd.DataFrame, unquote: bool) -> pd.DataFrame:
 
 
 def _within_header(frame: pd.DataFrame, width: int, name: str) -> pd.DataFrame:
-    """The frame without its spare columns, which must be empty unless the rows start with R's row names."""
+    """Return the frame without its spare columns, which must be empty unless the rows start with R's row names."""
     beyond = frame.iloc[:, width:].to_numpy() != ""
     if not beyond.any():
         return frame.iloc[:, :width]
@@ -191,7 +194,7 @@ def _within_header(frame: pd.DataFrame, width: int, name: str) -> pd.DataFrame:
 
 
 def _are_row_names(first: pd.Series, last: pd.Series) -> bool:
-    """Whether the first cells are R's row numbers: whole and unique, in rows that each have one cell too many."""
+    """Return whether the first cells are R's row numbers: whole and unique, in rows that each have one cell too many."""
     return bool(len(first) > 1 and first.is_unique and first.str.fullmatch(r"\d+").all() and (last != "").all())
 
 

@@ -22,7 +22,10 @@ _LARGEST_DEGREES = 360
 
 
 class Positions(NamedTuple):
-    """`x` and `y` are NaN where missing, and also where `unreadable`. The fields are empty if there are none."""
+    """The coordinates of a table's rows, and the fields that they came from.
+
+    `x` and `y` are NaN where missing, and also where `unreadable`. The fields are empty if there are none.
+    """
 
     x: np.ndarray
     y: np.ndarray
@@ -32,7 +35,10 @@ class Positions(NamedTuple):
 
 
 def position_fields(headers: Sequence[str], x_field: str = "", y_field: str = "") -> list[tuple[str, str]]:
-    """The named pair of fields if it is there, or else the likely pairs. A field of WKT points is both X and Y."""
+    """Return the named pair of fields if it is there, or else the likely pairs.
+
+    A field of WKT points is both X and Y.
+    """
     if bool(x_field) != bool(y_field):
         raise InputError("Only one coordinate column was named. Name both X and Y, or neither.")
     if x_field:
@@ -43,7 +49,10 @@ def position_fields(headers: Sequence[str], x_field: str = "", y_field: str = ""
 
 
 def read_positions(frame: pd.DataFrame, x_field: str = "", y_field: str = "", degrees: bool | None = None) -> Positions:
-    """Positions from the first pair of coordinate columns that holds any. `degrees` is None if the CRS is unknown."""
+    """Return positions from the first pair of coordinate columns that holds any.
+
+    `degrees` is None if the CRS is unknown.
+    """
     pairs = position_fields(list(frame.columns), x_field, y_field)
     if x_field and not pairs:
         raise InputError(
@@ -67,7 +76,7 @@ def read_positions(frame: pd.DataFrame, x_field: str = "", y_field: str = "", de
 
 
 def _coordinate(frame: pd.DataFrame, name: str, axis: int, degrees: bool | None) -> tuple[np.ndarray, np.ndarray]:
-    """One coordinate, and a mask of the cells that cannot be read."""
+    """Return one coordinate, and a mask of the cells that cannot be read."""
     column = frame[name]
     values, unreadable = as_numbers(column, small=degrees is not False)
     if degrees is False:
@@ -96,7 +105,7 @@ def _coordinate(frame: pd.DataFrame, name: str, axis: int, degrees: bool | None)
 
 
 def _with_minutes(frame: pd.DataFrame, name: str, values: np.ndarray) -> np.ndarray:
-    """Whole degrees, plus the minutes and seconds of columns such as “lat_min” and “lat_sec”."""
+    """Return whole degrees, plus the minutes and seconds of columns such as “lat_min” and “lat_sec”."""
     if (values % 1 > 0).any():
         return values
     stem, size = re.sub("deg(rees?)?$", "", normalised_text(name)), np.abs(values)
@@ -108,7 +117,7 @@ def _with_minutes(frame: pd.DataFrame, name: str, values: np.ndarray) -> np.ndar
 
 
 def _hemisphere_column(frame: pd.DataFrame, name: str, axis: int) -> np.ndarray | None:
-    """Each row's letter, from a column of E and W, or of N and S, that belongs to the coordinate."""
+    """Return each row's letter, from a column of E and W, or of N and S, that belongs to the coordinate."""
     axis_word = ("lon|long|longitude", "lat|latitude")[axis]
     for other in frame.columns:
         own = has_word(other, axis_word) or has_word(other, rf"{_LETTERS[axis].lower()}|hem\w*")

@@ -27,7 +27,7 @@ _TOTALS = ("total", "totals", "sum", "mean", "average")
 def read_table(
     path: str | Path, fields: Fields | None = None, crs: str = "", sheet: str = "", need_positions: bool = True
 ) -> Table:
-    """Every row of a text table, a workbook, an archive or a vector file. The frame's index is the line number.
+    """Read every row of a text table, a workbook, an archive or a vector file. The frame's index is the line number.
 
     `fields` names the columns that the user chose. Columns are numbers where all their cells are. Unless
     `need_positions`, a table without coordinate columns is read too.
@@ -60,7 +60,7 @@ def read_table(
 
 
 def table_cells(path: Path, fields: Fields, sheet: str, need_positions: bool) -> pd.DataFrame:
-    """The cells under the header with the coordinate columns, as text."""
+    """Return the cells under the header with the coordinate columns, as text."""
     try:
         return read_cells(path, lambda header: bool(position_fields(header, fields.x, fields.y)), sheet)
     except NoHeader as first_line:
@@ -74,7 +74,7 @@ def table_cells(path: Path, fields: Fields, sheet: str, need_positions: bool) ->
 
 
 def with_fields(table: Table, fields: Fields) -> Table:
-    """A table of points with the user's choice of fields. Named coordinate columns take the points' place."""
+    """Return a table of points with the user's choice of fields. Named coordinate columns take the points' place."""
     if not fields.x and not fields.y:
         return replace(table, fields=fields)
     placed = Table.from_columns(table.frame, "", fields)
@@ -87,7 +87,7 @@ def warn_of_rows(lines: pd.Index, reason: str) -> None:
 
 
 def _typed(column: pd.Series) -> pd.Series:
-    """Numbers where the whole column is numbers. Codes with leading zeros and long ids stay text."""
+    """Return numbers where the whole column is numbers. Codes with leading zeros and long ids stay text."""
     checkpoint()
     cells = column.to_numpy()
     if not _plain_numbers(pd.Series(pd.unique(cells[:200]), name=column.name, dtype=object), needed=False):
@@ -102,7 +102,7 @@ def _typed(column: pd.Series) -> pd.Series:
 
 
 def _plain_numbers(cells: pd.Series, needed: bool = True) -> bool:
-    """Whether all are numbers or missing, and, if `needed`, at least one is a number."""
+    """Return whether all are numbers or missing, and, if `needed`, at least one is a number."""
     try:
         values, unreadable = as_numbers(cells)
     except InputError:

@@ -31,7 +31,9 @@ class Fields:
 
 @dataclass(frozen=True)
 class Table:
-    """`x` and `y` are NaN for a row without a position. `crs` is empty when unknown.
+    """A table of attributes, with a position for each row.
+
+    `x` and `y` are NaN for a row without a position. `crs` is empty when unknown.
 
     `fields` is a request until `identify_fields` answers it and sets `presence`, which is 1 for a presence, 0 for
     an absence and NaN for a survey without a result. `stray_absences` says that the absences are no survey.
@@ -47,7 +49,7 @@ class Table:
 
     @classmethod
     def from_columns(cls, frame: pd.DataFrame, crs: str = "", fields: Fields | None = None) -> Table:
-        """A table without geometry, placed by its coordinate columns if it has any."""
+        """Return a table without geometry, placed by its coordinate columns if it has any."""
         fields = fields or Fields()
         found = read_positions(frame, fields.x, fields.y, is_geographic(crs) if crs else None)
         return cls(frame, found.x, found.y, crs, replace(fields, x=found.x_field, y=found.y_field))
@@ -74,12 +76,15 @@ class Table:
         )
 
     def looks_like_degrees(self) -> bool:
-        """Whether nearly all positions could be degrees, in either order. A few typing errors may not."""
+        """Return whether nearly all positions could be degrees, in either order. A few typing errors may not."""
         x, y = self.x[self.placed], self.y[self.placed]
         return len(x) > 0 and bool((could_be_degrees(x, y) | could_be_degrees(y, x)).mean() >= 0.8)
 
     def mixed_units(self) -> str:
-        """A sentence on the rows that could be degrees, for a table in which many cannot. Empty if none could."""
+        """Return a sentence on the rows that could be degrees, for a table in which many cannot.
+
+        Empty if none could.
+        """
         possible = could_be_degrees(self.x, self.y) & ((self.x != 0) | (self.y != 0))
         if not possible.any():
             return ""

@@ -23,7 +23,10 @@ VECTORS = (*FOLDERED, ".gpkg", ".shp", ".geojson", ".json", ".gpx", ".fgb", ".gm
 
 
 def read_points(path: Path) -> Table:
-    """The points of every folder of a KML file, or of the first layer of another. A multipoint gives several rows."""
+    """Return the points of every folder of a KML file, or of the first layer of another.
+
+    A multipoint gives several rows.
+    """
     with gdal_errors(f"{path.name} cannot be read", "Check the file, or save it as a GeoPackage."):
         file = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_VERBOSE_ERROR)
         layers = [layer for layer in load_layers(file) if layer.GetFeatureCount()]
@@ -54,7 +57,10 @@ def warn_of_other_layers(file: str, names: list[str]) -> None:
 
 
 def _rows(layer: Any) -> list[tuple[dict[str, Any], tuple[float, float]]]:
-    """The attributes and position of each point. Other shapes, such as a walked route, are left out and counted."""
+    """Return the attributes and position of each point.
+
+    Other shapes, such as a walked route, are left out and counted.
+    """
     rows, shapes = [], 0
     for number, feature in enumerate(layer):
         if number % 4096 == 0:
