@@ -1,1 +1,1 @@
-"""Metrics, cross-validation and explanation."""
+"""Cross-validation, uncertainty, evidence and response curves."""

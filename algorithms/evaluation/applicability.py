@@ -37,7 +37,7 @@ class Applicability:
     def fit(
         cls, learner: Learner, samples: Samples, pooled: bool = True, weights: np.ndarray | None = None
     ) -> Applicability:
-        """Measure it on a learner's training samples, which have folds. Unless `pooled`, every row is a centre.
+        """Measure the area on a learner's training samples, with folds. Unless `pooled`, each row is a centre.
 
         Predictors are standardised and weighted by importance, and the mean distance between rows is 1. The limit
         is the upper whisker of the index that rows have to the other folds.

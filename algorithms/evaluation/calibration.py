@@ -37,11 +37,12 @@ class Calibration:
         return float(self.y.var())
 
     def tenths(self) -> pd.DataFrame:
+        """Return `by_tenths` of the held-out probabilities."""
         return by_tenths(self.y, self.held_out)
 
 
 def gives_probability(learner: Learner, samples: Samples) -> bool:
-    """Whether a model of these samples is calibrated. MaxEnt always keeps the outputs of maxnet."""
+    """Return whether a model of these samples is calibrated. MaxEnt always keeps the outputs of maxnet."""
     return samples.absence_type == "absences" and learner.core.method_name != "maxent"
 
 

@@ -20,7 +20,7 @@ from .uncertainty import AucEstimate, estimate_auc
 
 @dataclass(frozen=True)
 class RankingRules:
-    """Clusters are on `metric`, and `voters` decide within the best. `blocked` takes folds as blocks."""
+    """How candidates are ranked: clusters on `metric`, then votes by the `voters`. `blocked` takes folds as blocks."""
 
     metric: str
     voters: tuple[str, ...]
@@ -30,7 +30,7 @@ class RankingRules:
 
     @classmethod
     def suited_to(cls, samples: Samples, metric: str = "auto", blocked: bool = True) -> RankingRules:
-        """Accuracy, kappa and F1 mean little unless the two classes are about as common."""
+        """Return rules for the samples. Accuracy, kappa and F1 vote only if the classes are about as common."""
         balanced = 0.4 <= samples.y.mean() <= 0.6
         voters = ("accuracy", "kappa", "f1") if balanced else ("auc", "tss", "boyce")
         return cls(voters[0] if metric == "auto" else metric, voters, blocked)
@@ -38,7 +38,7 @@ class RankingRules:
 
 @dataclass(frozen=True)
 class RankedCandidates:
-    """`table` has a row for each candidate, with its `cluster`, `rank` and number of `predictors`.
+    """Compared candidates. `table` has a row for each, with its `cluster`, `rank` and number of `predictors`.
 
     `corrected` and `estimate` score the act of choosing: each fold is predicted by the candidate that wins
     a cross-validation within the other folds.
@@ -62,7 +62,7 @@ class RankedCandidates:
 def rank_candidates(
     scores: np.ndarray, sizes: Sequence[int], identities: Sequence[Hashable], rules: RankingRules
 ) -> pd.DataFrame:
-    """`cluster`, `borda` and `rank` for scores given as candidates × folds × metrics.
+    """Return the `cluster`, `borda` and `rank` of each candidate, from scores as candidates × folds × metrics.
 
     Borda points are given within each cluster, and ties go to fewer predictors. With blocks, candidates
     of one identity are the same model, and count once towards the error.
@@ -84,7 +84,7 @@ def rank_candidates(
 def best_candidate(
     scores: np.ndarray, subsets: Sequence[Sequence[Sized]], kinds: Sequence[Hashable], rules: RankingRules
 ) -> int:
-    """Return the first in the standings of inner folds. `subsets` has each candidate's predictors in each fit."""
+    """Return the candidate that ranks first on inner folds. `subsets` has each one's predictors in each fit."""
     sizes = [sum(map(len, fits)) for fits in subsets]
     table = rank_candidates(scores, sizes, list(zip(kinds, map(tuple, subsets))), rules).assign(size=sizes)
     return int(table.sort_values(["cluster", "size", "rank"] if rules.smallest else "rank").index[0])

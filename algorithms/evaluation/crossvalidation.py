@@ -25,6 +25,8 @@ from .uncertainty import AucEstimate, estimate_auc
 
 @dataclass(frozen=True)
 class Fitted:
+    """The result of a `Procedure`: its fitted selector and learner, and the threshold of each rule."""
+
     selector: Selector
     learner: Learner
     thresholds: dict[str, float]
@@ -69,7 +71,10 @@ def thresholds_in_training(learner: Learner, samples: Samples) -> dict[str, floa
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`table` has a row for each fold, and `held_out` and `blocks` a prediction and a cluster for each sample."""
+    """The result of a cross-validation.
+
+    `table` has a row for each fold, and `held_out` and `blocks` a prediction and a cluster for each sample.
+    """
 
     table: pd.DataFrame
     held_out: np.ndarray
@@ -78,17 +83,19 @@ class Evaluation:
     blocks: np.ndarray
 
     def means(self) -> dict[str, float]:
+        """Return each metric's mean over the folds."""
         return {key: float(self.table[key].mean()) for key in metrics.LABELS}
 
 
 def cross_validate(procedure: Procedure, samples: Samples) -> Evaluation:
+    """Fit the procedure without each of the samples' folds, and score it on that fold."""
     folds = splits(np.asarray(samples.fold))
     fits = list(run_tasks(lambda split: procedure.fit(samples.take(split[0])), folds))
     return score_folds(fits, samples)
 
 
 def cross_validate_and_fit(procedure: Procedure, samples: Samples) -> tuple[Evaluation, Fitted]:
-    """The fit on all rows is one more task beside the folds, which keeps the cores busy."""
+    """Return the cross-validation and the fit on all rows, which runs beside the folds."""
     training = [np.arange(len(samples)), *(train for train, _ in splits(np.asarray(samples.fold)))]
 
     def fit(task: int) -> Fitted:
@@ -100,7 +107,7 @@ def cross_validate_and_fit(procedure: Procedure, samples: Samples) -> tuple[Eval
 
 
 def refit_in_folds(learner: Learner, samples: Samples, ready: Sequence[Learner] = ()) -> list[Learner]:
-    """A fitted learner's settings and predictors, fitted on each training fold. Any that are `ready` are reused."""
+    """Return a learner's refits to its own predictors on each training fold. Any that are `ready` are reused."""
     names, folds = [predictor.name for predictor in learner.predictors_], splits(np.asarray(samples.fold))
 
     def fit(index: int) -> Learner:
@@ -113,7 +120,7 @@ def refit_in_folds(learner: Learner, samples: Samples, ready: Sequence[Learner] 
 
 
 def held_out_scores(models: Sequence[Learner], samples: Samples) -> np.ndarray:
-    """Each row's suitability by the model that did not see its fold."""
+    """Return each row's suitability by the model that did not see its fold."""
     scores = np.empty(len(samples))
     for model, (_, test) in zip(models, splits(np.asarray(samples.fold))):
         scores[test] = model.suitability(samples.X.iloc[test])
@@ -147,7 +154,7 @@ def _threshold_for(fitted: Fitted, source: Fitted) -> float:
 
 
 def clusters(samples: Samples) -> np.ndarray:
-    """The units taken as independent: spatial blocks, whatever the folds. Without positions, the folds."""
+    """Return the units taken as independent: spatial blocks, whatever the folds. Without positions, the folds."""
     fold = np.unique(np.asarray(samples.fold), return_inverse=True)[1]
     if samples.xy_km is None:
         return np.arange(len(samples)) if samples.fold_method == "random" else fold

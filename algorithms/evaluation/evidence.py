@@ -133,6 +133,7 @@ class _ScoreTests:
         return gains, self.random_gains(baseline, 1, _STACKS_FOR_ONE)[:, 0]
 
     def random_gains(self, baseline: LogisticFit, steps: int, count: int) -> np.ndarray:
+        """Return the `gains` of `count` random stacks."""
         size = max(_BATCH // self.maps.real.size, 1)
 
         def batch(start: int) -> np.ndarray:

@@ -12,7 +12,7 @@ from ..samples.samples import Samples
 
 
 def jackknife(samples: Samples, learner: Learner, test: Samples | None, metric: str, seed: int) -> pd.DataFrame:
-    """Training and held-out scores with only, and without, each predictor."""
+    """Return training and held-out scores with only, and without, each predictor."""
     models = SubsetModels(samples, learner, test, seed)
     models.fit_baseline(samples.names)
 

@@ -25,6 +25,7 @@ class InnerFold:
     groups: list[int]
 
     def split(self, samples: Samples) -> Split:
+        """Return the training rows, and all the test rows together, encoded."""
         return Split(samples.take(self.train), samples.take(np.concatenate(self.tests)))
 
     def assess(self, split: Split, fitted: Learner, threshold: float | None = None) -> np.ndarray:

@@ -38,7 +38,7 @@ class Curve:
 
     @property
     def open_end(self) -> str:
-        """ "lowest" or "highest" if a curve that matters peaks at that end, so that the limit beyond is unknown."""
+        """The end, "lowest" or "highest", at which a marked curve peaks, so that its limit is unknown. Else empty."""
         rise, top = np.ptp(self.mean), self.mean.max()
         if self.predictor.levels or rise <= _MIN_RISE * top:
             return ""
@@ -46,12 +46,13 @@ class Curve:
         return next((name for name, value in ends.items() if top - value <= _AT_PEAK * rise), "")
 
     def without_records(self) -> Curve:
+        """Return the curve without the values at the presences."""
         return replace(self, at_presences=self.at_presences[:0])
 
 
 @dataclass(frozen=True)
 class Surface:
-    """Like a curve, for two predictors. `mean` has a row for each value of the second, evenly over its range."""
+    """Mean suitability as two predictors vary. `mean` has a row for each value of the second."""
 
     predictors: list[Predictor]
     mean: np.ndarray
@@ -59,6 +60,7 @@ class Surface:
 
 
 def response_curves(learner: Learner, models: Sequence[Learner], samples: Samples, seed: int) -> list[Curve]:
+    """Return a curve for each of the learner's predictors, with a line for each of the folds' `models`."""
     predictors, base = [_without_extremes(p, samples) for p in learner.predictors_], _sample_presences(samples, seed)
     grids = [np.array(p.levels or np.linspace(p.low, p.high, _CURVE_POINTS)) for p in predictors]
     by_model = run_tasks(
@@ -72,6 +74,7 @@ def response_curves(learner: Learner, models: Sequence[Learner], samples: Sample
 
 
 def response_surfaces(learner: Learner, pairs: Sequence[Sequence[str]], samples: Samples, seed: int) -> list[Surface]:
+    """Return the response surface of each pair of predictors."""
     names, base = [predictor.name for predictor in learner.predictors_], _sample_presences(samples, seed)
 
     def surface(pair: Sequence[str]) -> Surface:
@@ -102,7 +105,7 @@ def _sample_presences(samples: Samples, seed: int) -> pd.DataFrame:
 
 
 def _mean_responses(model: Learner, base: pd.DataFrame, plans: Sequence[dict[int, np.ndarray]]) -> list[np.ndarray]:
-    """A plan gives some predictors a row of settings. For each setting, the mean suitability of the base rows."""
+    """Return, for each plan, the base rows' mean suitability at each value that it gives some predictors."""
     rows, means = encode(base, model.predictors_), []
     # Several plans share a call, since a call has a fixed cost for each of the model's terms.
     for start in range(0, len(plans), 10):

@@ -7,7 +7,7 @@ from scipy.stats import chi2, f
 
 
 def scott_knott(scores: np.ndarray, blocked: bool = False, alpha: float = 0.05) -> np.ndarray:
-    """The cluster of each row of treatments × replicates; 1 has the highest means.
+    """Return the cluster of each row of treatments × replicates; 1 has the highest means.
 
     With `blocked`, each column is a block, such as a fold, and what it adds to all rows is not error.
     """
@@ -34,7 +34,7 @@ def scott_knott(scores: np.ndarray, blocked: bool = False, alpha: float = 0.05) 
 
 
 def anova(scores: np.ndarray) -> tuple[float, float]:
-    """F and p for a difference between the rows of treatments × blocks."""
+    """Return F and p for a difference between the rows of treatments × blocks."""
     error, freedom = _error(scores, blocked=True)
     if error < 1e-24:
         return np.nan, np.nan
@@ -43,7 +43,7 @@ def anova(scores: np.ndarray) -> tuple[float, float]:
 
 
 def _error(scores: np.ndarray, blocked: bool) -> tuple[float, int]:
-    """The residual sum of squares over the number of replicates, and its degrees of freedom."""
+    """Return the residual sum of squares over the number of replicates, and its degrees of freedom."""
     residuals = scores - scores.mean(axis=1, keepdims=True)
     if blocked:
         residuals = residuals - residuals.mean(axis=0)

@@ -28,9 +28,10 @@ _SIZES_PAST_CHOSEN = 2
 
 @dataclass(frozen=True)
 class Stability:
-    """`chosen` is resamples × predictors. `stand_ins` lists, for each kept predictor, those that do as well.
+    """The stability of a selection.
 
-    `sizes` has the held-out AUC and its interval for each number of predictors, if the method has a path.
+    `chosen` is resamples × predictors. `stand_ins` lists, for each kept predictor, those that do as well. `sizes` has
+    the held-out AUC and its interval for each number of predictors, if the method has a path.
     """
 
     chosen: pd.DataFrame
@@ -38,6 +39,7 @@ class Stability:
     sizes: pd.DataFrame | None
 
     def times(self, name: str, or_stand_in: bool = False) -> int:
+        """Return how many resamples chose the predictor or, if asked, one of its stand-ins."""
         names = [name, *(self.stand_ins.get(name, ()) if or_stand_in else ())]
         return int(self.chosen.to_numpy()[:, list(map(self.chosen.columns.get_loc, names))].any(axis=1).sum())
 
@@ -52,13 +54,13 @@ class Stability:
         return stability_index(self.chosen.T.groupby(lambda name: leader.get(name, name)).any().T.to_numpy())
 
     def phrase(self, name: str) -> str:
-        """'bio1, or equally bio11'."""
+        """Return the name with its stand-ins, such as "bio1, or equally bio11"."""
         others = self.stand_ins.get(name)
         return f"{name}, or equally {' or '.join(others)}" if others else name
 
 
 def stability_index(chosen: np.ndarray) -> float:
-    """Nogueira, Sechidis and Brown's (2018): 1 if every resample chooses alike, and about 0 for random choices."""
+    """Return the index of Nogueira, Sechidis and Brown (2018): 1 if all resamples agree, about 0 by chance."""
     share = chosen.mean()
     return 1.0 if share == 1 else float(1 - chosen.var(axis=0, ddof=1).mean() / (share * (1 - share)))
 
@@ -66,7 +68,10 @@ def stability_index(chosen: np.ndarray) -> float:
 def assess_stability(
     selector: Selector, samples: Samples, evaluation: Evaluation, resamples: int, seed: int, size_curve: bool = True
 ) -> Stability:
-    """`selector` is fitted on all rows. The training folds are the first resamples, and the rest are as large."""
+    """Repeat a selection that was fitted on all rows on spatial resamples, and return its stability.
+
+    The training folds are the first resamples, and the rest are as large.
+    """
     blocks, rng = evaluation.blocks, np.random.default_rng(seed)
     presences, draws = np.bincount(blocks, samples.y), []
     for _ in range(resamples - len(evaluation.fits)):
@@ -89,8 +94,11 @@ def assess_stability(
 
 
 def find_stand_ins(kept: Sequence[str], samples: Samples) -> dict[str, list[str]]:
-    """A dropped predictor stands in for the kept one it is most correlated with, if swapping them changes MaxEnt's
-    log density at the presences by no more than one standard error, or a twentieth of the gain."""
+    """Return, for each kept predictor, the dropped ones that could take its place.
+
+    A dropped predictor stands in for the kept one it is most correlated with, if swapping them changes MaxEnt's log
+    density at the presences by no more than one standard error, or a twentieth of the gain.
+    """
     matrix = quick_correlations(samples).abs()
     alike = matrix.drop(index=list(kept), errors="ignore")[[name for name in kept if name in matrix]]
     close = alike[alike.max(axis=1) >= _STAND_IN_FROM]
@@ -115,7 +123,7 @@ def find_stand_ins(kept: Sequence[str], samples: Samples) -> dict[str, list[str]
 
 
 def _size_curve(selector: ForwardSelector, samples: Samples, evaluation: Evaluation) -> pd.DataFrame:
-    """Each fold's own best set of each size, and then all predictors, as MaxEnt scores them on that fold."""
+    """Return MaxEnt's held-out AUC for each fold's own best subset of each size, and for all the predictors."""
     fold, total = np.asarray(samples.fold), len(samples.names)
     sizes = sorted(
         {*range(max(len(selector.keep), 1), min(len(selector.selected_) + _SIZES_PAST_CHOSEN, total) + 1), total}

@@ -39,7 +39,10 @@ def threshold_of(model: Model, rule: str) -> float:
 
 
 def on_final_scale(learner: Learner, samples: Samples, held_out: np.ndarray) -> np.ndarray:
-    """MaxEnt's raw output sums to 1 over the background, of which a fold's model saw only a part."""
+    """Return held-out scores on the scale of the model that was fitted to all the rows.
+
+    MaxEnt's raw output sums to 1 over the background, of which a fold's model saw only a part.
+    """
     if getattr(learner.core, "scale", "") != "raw":
         return held_out
     zeros = pd.Series(samples.y == 0)
@@ -47,7 +50,7 @@ def on_final_scale(learner: Learner, samples: Samples, held_out: np.ndarray) -> 
 
 
 def tradeoff(y: np.ndarray, scores: np.ndarray, top: float) -> list[dict[str, float]]:
-    """Sensitivity and specificity at 201 thresholds from 0 to `top`."""
+    """Return sensitivity and specificity at 201 thresholds from 0 to `top`."""
     cuts = np.linspace(0, top, 201)
     missed, cleared = (np.searchsorted(np.sort(scores[y == label]), cuts) / (y == label).sum() for label in (1, 0))
     return pd.DataFrame({"threshold": cuts, "sensitivity": 1 - missed, "specificity": cleared}).to_dict("records")

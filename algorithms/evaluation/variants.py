@@ -33,7 +33,7 @@ _MAJORITY = float(np.nextafter(0.5, 1))
 
 @dataclass(frozen=True)
 class Variant:
-    """Without a filter, it uses all the predictors."""
+    """A learner on the top `share` of predictors by a filter. Without a filter, it uses them all."""
 
     learner: str
     filter: str = ""
@@ -41,13 +41,16 @@ class Variant:
 
     @property
     def label(self) -> str:
-        """RFM40 is a forest on the top 40% by mutual information, and SVMORG an SVM on the original set."""
+        """The short name, such as RFM40 for a forest on the top 40% by mutual information, or SVMORG on all."""
         return LEARNERS[self.learner].label + (f"{RANKERS[self.filter].label}{self.share:g}" if self.filter else "ORG")
 
 
 @dataclass(frozen=True)
 class Grid:
-    """As `published`, predictors are ranked once on all rows, learners are plain, and 0.5 is the threshold."""
+    """Every combination of these filters, shares and learners.
+
+    As `published`, predictors are ranked once on all rows, learners are plain, and 0.5 is the threshold.
+    """
 
     filters: Sequence[str] = defaults.PAPER_FILTERS
     shares: Sequence[float] = defaults.PAPER_SHARES
@@ -66,6 +69,7 @@ class Grid:
         return _MAJORITY if self.published else None
 
     def learner(self, word: str) -> Learner:
+        """Return an unfitted learner as the grid's protocol uses it."""
         return plain_learner(word, self.seed) if self.published else make_learner(word, seed=self.seed)
 
 
@@ -85,12 +89,13 @@ class VariantResult:
 
 
 def run_grid(samples: Samples, grid: Grid) -> list[VariantResult]:
+    """Cross-validate every variant of the grid in the samples' folds."""
     folds = splits(np.asarray(samples.fold))
     with stage(0, 0.1, "Ranking the predictors"):
         orders = _rankings(samples, grid, [train for train, _ in folds])
 
     def subsets(variant: Variant) -> list[tuple[str, ...]] | Exception:
-        """The variant's predictors on all rows, and then in each fold."""
+        """Return the variant's predictors on all rows, and then in each fold."""
         ranked = orders[variant.filter]
         size = top_count(variant.share, len(samples.names))
         return _first_failure(ranked) or [
@@ -173,7 +178,7 @@ def _inner_scores(
 
 
 def _rankings(samples: Samples, grid: Grid, training: Sequence[np.ndarray]) -> dict[str, list[list[str] | Exception]]:
-    """For each filter, the predictors from best to worst: on all rows, and then in each fold."""
+    """Return, for each filter, the predictors from best to worst: on all rows, and then in each fold."""
     parts = [np.arange(len(samples)), *([] if grid.published else training)]
     tasks = [(word, rows) for word in grid.filters for rows in parts]
 
@@ -188,7 +193,7 @@ def _rankings(samples: Samples, grid: Grid, training: Sequence[np.ndarray]) -> d
 
 
 def _result_or_error(work: Callable[[], Result]) -> Result | Exception:
-    """One variant's failure, whatever it is, must not end the study."""
+    """Return the work's result or its exception, so that one variant's failure does not end the study."""
     try:
         return work()
     except Cancelled:

@@ -42,7 +42,7 @@ _DAMAGE_ERRORS = (
 def write_archive(
     path: str | Path, kind: str, version: int, description: Mapping[str, Any], arrays: Mapping[str, np.ndarray]
 ) -> None:
-    """`kind` is a word such as "model". The same content always gives the same bytes."""
+    """Write an archive of a `kind` such as "model". The same content always gives the same bytes."""
     described = {"format": f"redstart-{kind}", "version": version, **description}
     entries = {"model.json": json.dumps(described, indent=1, ensure_ascii=False, allow_nan=False).encode()}
     for name, array in arrays.items():
@@ -57,7 +57,7 @@ def write_archive(
 def read_archive(
     path: str | Path, kind: str, version: int, rebuild: Callable[[dict[str, Any], dict[str, np.ndarray]], Content]
 ) -> Content:
-    """`rebuild` gets the description and the arrays. Whatever it trips over is reported as damage."""
+    """Return what `rebuild` makes of an archive's description and arrays. Its errors are reported as damage."""
     name = Path(path).name
     try:
         with zipfile.ZipFile(path) as archive:
@@ -88,6 +88,7 @@ def read_archive(
 
 
 def _check_sizes(archive: zipfile.ZipFile) -> None:
+    """Raise ValueError if unpacking the archive could exhaust memory."""
     entries = archive.infolist()
     if sum(entry.file_size for entry in entries) > defaults.MAX_MODEL_BYTES:
         raise ValueError(f"it unpacks to over {defaults.MAX_MODEL_BYTES / 1e9:g} GB")
@@ -101,7 +102,7 @@ def _check_sizes(archive: zipfile.ZipFile) -> None:
 
 
 def _read_entry(archive: zipfile.ZipFile, name: str) -> bytes:
-    """Never more than the declared size. A longer entry fails its checksum."""
+    """Return an entry's bytes, never more than the declared size. A longer entry fails its checksum."""
     with archive.open(name) as file:
         return file.read(archive.getinfo(name).file_size + 1)
 
@@ -113,7 +114,7 @@ def _finite_float(text: str) -> float:
 
 
 def _read_array(content: bytes) -> np.ndarray:
-    """The header is checked first, since numpy sets aside whatever memory it asks for."""
+    """Return the array in an entry. The header is checked first, since numpy allocates whatever it asks for."""
     file = io.BytesIO(content)
     if np.lib.format.read_magic(file) != (1, 0):
         raise ValueError("an array is in another format")

@@ -1,4 +1,4 @@
-"""What every learner shares."""
+"""The base class of the learners, and their helpers for weights, rows and arrays."""
 
 from __future__ import annotations
 
@@ -22,19 +22,18 @@ Arrays = dict[str, np.ndarray]
 
 
 class Learner(ClassifierMixin, TableEstimator):
-    """A classifier of presence (1) against absence or background (0).
+    """The base of Redstart's classifiers of presence against absence or background.
 
-    `X` is a data frame in which categorical predictors have the category dtype. A subclass turns
-    training data into plain arrays (`_fit`), gets ready to predict from those arrays alone
-    (`_prepare`), and predicts (`_predict`). A saved model thus runs the very code that a fresh one
-    does. All three work on arrays of predictors × rows, and give an unseen level a neutral effect.
+    A subclass turns training data into plain arrays (`_fit`), gets ready to predict from those arrays alone
+    (`_prepare`), and predicts (`_predict`). A saved model thus runs the very code that a fresh one does. All three work
+    on encoded arrays of predictors × rows, and give an unseen level a neutral effect.
     """
 
     method_name: ClassVar[str]
     # Rows predicted at once: few enough to stay in the processor's cache, and to cancel promptly.
     chunk: ClassVar[int] = 2**15
 
-    # Whether a prediction costs far more than finding equal rows, and is flat beyond the training range.
+    # Whether equal rows are predicted once. That suits a slow learner that is flat beyond the training range.
     skips_duplicates: ClassVar[bool] = False
     # What `link` gives, for reports.
     link_name: ClassVar[str] = "suitability"
@@ -50,10 +49,11 @@ class Learner(ClassifierMixin, TableEstimator):
         return self
 
     def core_values(self, values: np.ndarray) -> np.ndarray:
+        """Return encoded rows as `core` takes them."""
         return values
 
     def link(self, values: np.ndarray) -> np.ndarray:
-        """Predictions on the scale on which the model's terms add up."""
+        """Return predictions on the scale on which the model's terms add up."""
         return self.predict_encoded(values)
 
     def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Learner:
@@ -87,7 +87,7 @@ class Learner(ClassifierMixin, TableEstimator):
         return self.restore(predictors, self._fit(values, present, weight))
 
     def restore(self, predictors: Sequence[Predictor], arrays: Mapping[str, np.ndarray]) -> Learner:
-        """Become the fitted learner that these arrays describe."""
+        """Take on the fitted state that these arrays describe, and return the learner."""
         self.predictors_ = list(predictors)
         self.arrays_ = dict(arrays)
         self.classes_ = np.array([0, 1])
@@ -112,9 +112,11 @@ class Learner(ClassifierMixin, TableEstimator):
         return self
 
     def predict_encoded(self, values: np.ndarray) -> np.ndarray:
+        """Return the suitability of encoded rows. For speed, it does not check that they are complete."""
         return self.calibrate(self._suitability(values))
 
     def _suitability(self, values: np.ndarray) -> np.ndarray:
+        """Return the suitability of encoded rows before any calibration."""
         if self.skips_duplicates and values.shape[1] > 2000:
             # Whole-number climate, classes and cells beyond the training range often repeat.
             clamped = (row if p.levels else row.clip(p.low, p.high) for p, row in zip(self.predictors_, values))
@@ -133,7 +135,7 @@ class Learner(ClassifierMixin, TableEstimator):
         return result
 
     def recode(self, values: np.ndarray, predictors: Sequence[Predictor]) -> np.ndarray:
-        """Rows that were encoded for the same predictors with other levels, as those of another fold."""
+        """Return rows that were encoded with the levels of `predictors`, such as another fold's, in its own codes."""
         values = values.copy()
         for row, own, other in zip(values, self.predictors_, predictors):
             if own.levels != other.levels:
@@ -146,14 +148,16 @@ class Learner(ClassifierMixin, TableEstimator):
         return self.predict_encoded(encode(self._read(X, self._columns), self.predictors_))
 
     def training_suitability(self, X: pd.DataFrame) -> np.ndarray:
+        """Return `training_scores` of the table that the learner was fitted to."""
         return self.training_scores(encode(X, self.predictors_))
 
     def training_scores(self, values: np.ndarray) -> np.ndarray:
-        """Scores of the encoded training rows, for setting thresholds. Forests give out-of-bag ones."""
+        """Return scores of the encoded training rows, for setting thresholds. Forests give out-of-bag ones."""
         return self.predict_encoded(values)
 
     def rescorer(self, values: np.ndarray) -> Callable[[int, np.ndarray], np.ndarray]:
-        """A function that scores the rows with one predictor's values replaced, by one row of them or by several.
+        """Return a function that scores the rows with one predictor's values replaced, by one row of them or by
+        several.
 
         Only the order of scores counts.
         """
@@ -185,12 +189,14 @@ class Learner(ClassifierMixin, TableEstimator):
         return {"binary_only": True}
 
     def _fit(self, values: np.ndarray, present: np.ndarray, weight: np.ndarray) -> Arrays:
+        """Return the arrays that describe a model of the encoded rows."""
         raise NotImplementedError
 
     def _prepare(self, arrays: Arrays) -> None:
         """Check the arrays, raising ValueError, and derive whatever `_predict` needs."""
 
     def _predict(self, values: np.ndarray) -> np.ndarray:
+        """Return the suitability of one chunk of encoded rows."""
         raise NotImplementedError
 
 
@@ -200,12 +206,13 @@ def log_odds(scores: np.ndarray) -> np.ndarray:
 
 
 def apply_calibration(scores: np.ndarray, line: np.ndarray) -> np.ndarray:
+    """Return probabilities from suitability, by the intercept and slope of a line in log odds."""
     intercept, slope = line
     return expit(intercept + slope * log_odds(scores))
 
 
 def row_keys(values: Iterable[np.ndarray]) -> np.ndarray:
-    """A 64-bit hash of each row, which equal rows share."""
+    """Return a 64-bit hash of each row, which equal rows share."""
     key: Any = np.uint64(0)
     for row in values:
         key = (key ^ (row + 0.0).view(np.uint64)) * np.uint64(0x9E3779B97F4A7C15)
@@ -214,17 +221,17 @@ def row_keys(values: Iterable[np.ndarray]) -> np.ndarray:
 
 
 def balanced(present: np.ndarray, weight: np.ndarray) -> np.ndarray:
-    """Weights under which each class sums to the size of the smaller one, which is what the data can tell."""
+    """Return weights under which each class sums to the size of the smaller one."""
     size = min(present.sum(), (~present).sum())
     return weight * size / np.where(present, weight[present].sum(), weight[~present].sum())
 
 
 def arrays_with_prefix(folder: str, arrays: Arrays) -> Arrays:
-    """The arrays that a composite learner stored for one of its parts."""
+    """Return the arrays that a composite learner stored for one of its parts."""
     return {key.split("/", 1)[1]: array for key, array in arrays.items() if key.startswith(f"{folder}/")}
 
 
 def subsample_per_class(y: np.ndarray, most: int, seed: int) -> np.ndarray:
-    """Random rows: at most so many zeros, then at most so many presences."""
+    """Return the numbers of random rows: at most `most` zeros, then at most `most` presences."""
     rng = np.random.default_rng(seed)
     return np.concatenate([rng.permutation(np.flatnonzero(y == label))[:most] for label in (0, 1)])

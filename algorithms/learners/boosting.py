@@ -21,6 +21,8 @@ _SPLIT_KEYS = {"left": "left_child", "right": "right_child", "feature": "split_f
 
 
 class _Boosting(TreeLearner):
+    """Trees whose leaves sum to the log odds of presence."""
+
     link_name = "log odds"
     skips_duplicates = True
 
@@ -32,7 +34,31 @@ class _Boosting(TreeLearner):
 
 
 class Boosted(_Boosting):
-    """scikit-learn's gradient boosting, on equally weighted classes. It needs no other library."""
+    """scikit-learn's gradient boosting, on at most 2,000 rows of each class, with the classes weighted equally.
+
+    Parameters
+    ----------
+    rounds : int, default=100
+        The number of trees.
+    rate : float, default=0.05
+        The learning rate.
+    seed : int, default=0
+        The seed of the random draws.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels. The second marks the presences.
+    predictors_ : list of Predictor
+        Each predictor's name, and its training range or classes.
+
+    Examples
+    --------
+    >>> X = [[degrees] for degrees in range(40)]
+    >>> model = Boosted().fit(X, [degrees >= 30 for [degrees] in X])
+    >>> model.predict([[5], [36]]).tolist()
+    [False, True]
+    """
 
     method_name = "boosted"
 
@@ -61,7 +87,35 @@ class Boosted(_Boosting):
 
 
 class LightGbm(_Boosting):
-    """Small, slowly learning trees on equally weighted classes, since presences are usually few."""
+    """LightGBM's boosted trees, on equally weighted classes. Fitting needs the package lightgbm.
+
+    The trees are small and learn slowly, since presences are usually few.
+
+    Parameters
+    ----------
+    rounds : int, default=150
+        The number of trees.
+    rate : float, default=0.04
+        The learning rate.
+    leaves : int, default=8
+        The most leaves of a tree.
+    seed : int, default=0
+        The seed of the random draws.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels. The second marks the presences.
+    predictors_ : list of Predictor
+        Each predictor's name, and its training range or classes.
+
+    Examples
+    --------
+    >>> X = [[degrees] for degrees in range(40)]
+    >>> model = LightGbm().fit(X, [degrees >= 30 for [degrees] in X])
+    >>> model.predict([[5], [36]]).tolist()
+    [False, True]
+    """
 
     method_name = "lightgbm"
 
@@ -86,7 +140,7 @@ class LightGbm(_Boosting):
         return {**arrays, **boost(inputs, present, balanced(present, weight), self.rounds, self.seed, settings)}
 
     def _prepare(self, arrays: Arrays) -> None:
-        """LightGBM follows the indices unchecked too, and wants each tree's splits before its leaves."""
+        """Check the layout too: LightGBM follows indices unchecked, and wants a tree's splits before its leaves."""
         super()._prepare(arrays)
         sizes = arrays["tree_size"]
         is_split = np.concatenate([np.arange(size) < size // 2 for size in sizes])
@@ -96,13 +150,14 @@ class LightGbm(_Boosting):
             raise ValueError("a node of a tree has no rows")
 
     def contributions(self, values: np.ndarray) -> np.ndarray:
-        """LightGBM's own SHAP values in log odds: a row for each predictor, and then the baseline."""
+        """Return LightGBM's own SHAP values in log odds: a row for each predictor, and then the baseline."""
         booster = import_lightgbm().Booster(model_str=_model_text(self.arrays_, len(values)))
         inputs = tree_inputs(self.predictors_, values, self.arrays_)
         return booster.predict(inputs, pred_contrib=True, num_threads=1, verbosity=-1).T
 
 
 def import_lightgbm() -> Any:
+    """Return the module lightgbm, or raise an `InputError` that says how to install it."""
     try:
         import lightgbm
     except (ImportError, OSError) as error:
@@ -116,7 +171,7 @@ def import_lightgbm() -> Any:
 def boost(
     inputs: np.ndarray, present: np.ndarray, weight: np.ndarray, rounds: int, seed: int, settings: dict[str, Any]
 ) -> Arrays:
-    """Trees whose leaves sum to the log odds of presence."""
+    """Fit LightGBM, and return trees whose leaves sum to the log odds of presence."""
     lightgbm = import_lightgbm()
     fixed = {"objective": "binary", "seed": seed, "num_threads": 1, "verbosity": -1, "force_col_wise": True}
     settings = {**fixed, "use_missing": False, **settings}
@@ -128,7 +183,10 @@ def boost(
 
 
 def _parse(text: str) -> Arrays:
-    """LightGBM numbers a tree's splits in the order it made them, and writes leaf n as −n − 1. Leaves go last."""
+    """Return the trees in LightGBM's model text as arrays.
+
+    LightGBM numbers a tree's splits in the order it made them, and writes leaf n as −n − 1. Leaves go last.
+    """
 
     def read(key: str) -> np.ndarray:
         return np.array(" ".join(part.partition("\n")[0] for part in text.split(f"\n{key}=")[1:]).split(), float)
@@ -152,7 +210,7 @@ def _parse(text: str) -> Arrays:
 
 
 def _model_text(arrays: Arrays, features: int) -> str:
-    """The inverse of `_parse`."""
+    """Return trees as LightGBM's model text, the inverse of `_parse`."""
     names = " ".join(f"x{number}" for number in range(features))
     header = {"version": "v4", "num_class": 1, "num_tree_per_iteration": 1, "label_index": 0}
     header.update(max_feature_idx=features - 1, feature_names=names, feature_infos=" ".join(["none"] * features))

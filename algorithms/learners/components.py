@@ -18,7 +18,7 @@ _PREFIXES = {"pca": "pc", "nlpca": "nlpc"}
 
 @dataclass(frozen=True)
 class Transform:
-    """Standardises its `inputs` and projects them. `arrays["explained"]` is each component's share of variance."""
+    """Fitted components of the standardised `inputs`. `arrays["explained"]` is each one's share of variance."""
 
     method: str
     inputs: Sequence[Predictor]
@@ -29,12 +29,13 @@ class Transform:
         return [f"{_PREFIXES[self.method]}{number + 1}" for number in range(len(self.arrays["explained"]))]
 
     def apply(self, values: np.ndarray) -> np.ndarray:
-        """Components × rows, from inputs × rows. They are rounded as a raster would store them."""
+        """Return components × rows from inputs × rows, rounded as a raster would store them."""
         standard = (values - self.arrays["centre"][:, None]) / self.arrays["deviation"][:, None]
         found = self.arrays["rotation"] @ standard if self.method == "pca" else nlpca.extract(self.arrays, standard)
         return found.astype(np.float32).astype(float)
 
     def same_as(self, other: Transform) -> bool:
+        """Return whether the other transform has the same inputs and arrays."""
         same_arrays = all(np.array_equal(array, other.arrays.get(key, ())) for key, array in self.arrays.items())
         return same_arrays and [p.name for p in self.inputs] == [p.name for p in other.inputs]
 
@@ -42,7 +43,10 @@ class Transform:
 def fit_transform(
     method: str, inputs: Sequence[Predictor], values: np.ndarray, count: int = 0, seed: int = 0
 ) -> Transform:
-    """Without a `count`, as many components as PCA needs for 95% of the variance; non-linear ones at most six."""
+    """Return components fitted to the encoded values, by the method "pca" or "nlpca".
+
+    Without a `count`, there are as many as PCA needs for 95% of the variance, and at most six non-linear ones.
+    """
     if len(inputs) < 2:
         raise InputError("Dimension reduction needs at least two continuous predictors that vary. Add some.")
     if count > len(inputs):

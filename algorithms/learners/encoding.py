@@ -13,7 +13,7 @@ from .predictors import Predictor
 def fit_level_scores(
     predictors: Sequence[Predictor], values: np.ndarray, present: np.ndarray, weight: np.ndarray
 ) -> Arrays:
-    """Each level's smoothed share of presences. On that order, one split finds the best set of levels."""
+    """Return each level's smoothed share of presences. On that order, one split finds the best set of levels."""
     weight = balanced(present, weight)
     scores = [np.empty(0)]
     for predictor, row in zip(predictors, values):
@@ -24,7 +24,7 @@ def fit_level_scores(
 
 
 def tree_inputs(predictors: Sequence[Predictor], values: np.ndarray, arrays: Arrays) -> np.ndarray:
-    """Rows × predictors in float32, with each level replaced by its score."""
+    """Return rows × predictors in float32, with each level replaced by its score."""
     inputs = np.empty(values.shape[::-1], np.float32)
     start = 0
     for index, predictor in enumerate(predictors):
@@ -41,6 +41,7 @@ def tree_inputs(predictors: Sequence[Predictor], values: np.ndarray, arrays: Arr
 
 
 def fit_scaling(values: np.ndarray) -> Arrays:
+    """Return each predictor's mean and standard deviation. A constant one gets a deviation of 1."""
     deviation = values.std(axis=1)
     return {"centre": values.mean(axis=1), "deviation": np.where(np.ptp(values, axis=1) > 0, deviation, 1)}
 
@@ -48,7 +49,7 @@ def fit_scaling(values: np.ndarray) -> Arrays:
 def scaled_inputs(
     predictors: Sequence[Predictor], values: np.ndarray, arrays: Arrays, squares: bool = False, clamp: bool = True
 ) -> np.ndarray:
-    """Rows × columns: continuous predictors clamped to their range and standardised; a column a level."""
+    """Return rows × columns: continuous predictors clamped and standardised, and a 0/1 column for each level."""
     columns = []
     for predictor, row, centre, deviation in zip(predictors, values, arrays["centre"], arrays["deviation"]):
         if predictor.levels:

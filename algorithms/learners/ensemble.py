@@ -20,12 +20,41 @@ _NEGLIGIBLE = 1e-4
 
 
 class Ensemble(Learner):
-    """MaxEnt at 1 and 2.5 times `regularization`, a down-sampled forest, extra trees and boosted trees.
+    """The mean of two MaxEnt models, a down-sampled forest, extra trees and boosted trees.
 
     Every member goes by the order of a predictor's values, so outliers and skew do no harm. Beyond the training
-    environments, suitability fades.
-    A fitted ensemble lists its members and their shares in its own arrays, so a saved one stays
-    whole when the recipe changes.
+    environments, suitability fades. A fitted ensemble stores its members and their shares, so a saved one does not
+    depend on the members that a later release would choose.
+
+    Parameters
+    ----------
+    features : str, default="auto"
+        MaxEnt's feature classes, as letters: l (linear), q (quadratic), p (product), h (hinge) and t (threshold).
+        "auto" chooses by the number of presences, as maxnet does.
+    regularization : float, default=1.0
+        The multiplier of the first MaxEnt's penalties. The second has 2.5 times as much.
+    add_presences : bool, default=True
+        Whether MaxEnt adds to the background those presences whose values it lacks.
+    trees : int, default=100
+        The number of trees in each forest. Boosting has half as many.
+    seed : int, default=0
+        The seed of the random draws.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels. The second marks the presences.
+    predictors_ : list of Predictor
+        Each predictor's name, and its training range or classes.
+    members_ : list of Learner
+        The fitted members.
+
+    Examples
+    --------
+    >>> X = [[degrees] for degrees in range(40)]
+    >>> model = Ensemble(trees=20).fit(X, [degrees >= 30 for [degrees] in X])
+    >>> model.predict([[5], [36]]).tolist()
+    [False, True]
     """
 
     method_name = "ensemble"
@@ -57,7 +86,7 @@ class Ensemble(Learner):
     def _fit(self, values: np.ndarray, present: np.ndarray, weight: np.ndarray) -> Arrays:
         members, shares = zip(*self._make_members())
         self._fitted = [member.fit_encoded(self.predictors_, values, present, weight) for member in members]
-        listed = json.dumps([[member.method_name, member.get_params()] for member in members])
+        listed = json.dumps([[member.method_name, member.get_params()] for member in members], default=np.generic.item)
         arrays = {f"{at}/{key}": value for at, member in enumerate(members) for key, value in member.arrays_.items()}
         return {"members": np.array(listed), "share": np.array(shares), **fit_fade(self.predictors_, values), **arrays}
 

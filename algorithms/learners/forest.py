@@ -24,7 +24,29 @@ class TreeLearner(Learner):
 
 
 class DecisionTree(TreeLearner):
-    """Classes are weighted equally, and a leaf weighs at least `leaf_share` of all, or two rare rows."""
+    """A single decision tree on equally weighted classes.
+
+    Parameters
+    ----------
+    leaf_share : float, default=0.02
+        The least share of all the weight in a leaf. A leaf also weighs as much as two rows of the rarer class.
+    seed : int, default=0
+        The seed of the random draws.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels. The second marks the presences.
+    predictors_ : list of Predictor
+        Each predictor's name, and its training range or classes.
+
+    Examples
+    --------
+    >>> X = [[degrees] for degrees in range(40)]
+    >>> model = DecisionTree().fit(X, [degrees >= 30 for [degrees] in X])
+    >>> model.predict([[5], [36]]).tolist()
+    [False, True]
+    """
 
     method_name = "tree"
 
@@ -40,7 +62,35 @@ class DecisionTree(TreeLearner):
 
 
 class Forest(TreeLearner):
-    """The down-sampled random forest (Valavi et al. 2021). `extra` makes it extremely randomised trees."""
+    """A down-sampled random forest (Valavi et al. 2021): each tree sees as many zeros as presences.
+
+    Parameters
+    ----------
+    trees : int, default=100
+        The number of trees.
+    leaf : int, default=3
+        The fewest rows in a leaf. It is lowered when presences are few.
+    extra : bool, default=False
+        Whether to split at random thresholds, which gives extremely randomised trees.
+    seed : int, default=0
+        The seed of the random draws.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels. The second marks the presences.
+    predictors_ : list of Predictor
+        Each predictor's name, and its training range or classes.
+    importances_ : ndarray of shape (n_features,)
+        Each predictor's share of the decrease in impurity.
+
+    Examples
+    --------
+    >>> X = [[degrees] for degrees in range(40)]
+    >>> model = Forest().fit(X, [degrees >= 30 for [degrees] in X])
+    >>> model.predict([[5], [36]]).tolist()
+    [False, True]
+    """
 
     method_name = "forest"
     skips_duplicates = True

@@ -11,7 +11,27 @@ from .encoding import fit_scaling, scaled_inputs
 
 
 class Glm(Learner):
-    """Classes are weighted equally. A light ridge keeps it stable when predictors are collinear."""
+    """Logistic regression on standardised linear and squared terms, with equally weighted classes.
+
+    Parameters
+    ----------
+    ridge : float, default=1.0
+        The ridge penalty, which keeps the fit stable when predictors are collinear.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels. The second marks the presences.
+    predictors_ : list of Predictor
+        Each predictor's name, and its training range or classes.
+
+    Examples
+    --------
+    >>> X = [[degrees] for degrees in range(40)]
+    >>> model = Glm().fit(X, [degrees >= 30 for [degrees] in X])
+    >>> model.predict([[5], [36]]).tolist()
+    [False, True]
+    """
 
     method_name = "glm"
 

@@ -25,10 +25,41 @@ _Product = tuple[int, int, float, float, float]
 
 
 class MaxEnt(Learner):
-    """`features` is "auto" or letters: linear, quadratic, product, hinge, threshold.
+    """MaxEnt: the distribution closest to the background that matches the presences' mean features.
 
-    `add_presences` adds to the background those presences whose values it lacks. The fit ends when
-    a step promises less gain than `tolerance`. `clamp` holds predictors and features within their training range.
+    It has the features, penalties and outputs of the R package maxnet (Phillips et al. 2017).
+
+    Parameters
+    ----------
+    features : str, default="auto"
+        MaxEnt's feature classes, as letters: l (linear), q (quadratic), p (product), h (hinge) and t (threshold).
+        "auto" chooses by the number of presences, as maxnet does.
+    regularization : float, default=1.0
+        The multiplier of MaxEnt's penalties. A higher one gives smoother responses.
+    add_presences : bool, default=True
+        Whether MaxEnt adds to the background those presences whose values it lacks.
+    scale : {"cloglog", "logistic", "raw"}, default="cloglog"
+        The output. All three rank places alike, and the raw one sums to 1 over the background.
+    tolerance : float, default=1e-5
+        The fit ends when a step promises less gain than this.
+    clamp : bool, default=True
+        Whether predictors and features are held within their training range.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels. The second marks the presences.
+    predictors_ : list of Predictor
+        Each predictor's name, and its training range or classes.
+    gain : float
+        The regularised training gain.
+
+    Examples
+    --------
+    >>> X = [[degrees] for degrees in range(40)]
+    >>> model = MaxEnt().fit(X, [degrees >= 30 for [degrees] in X])
+    >>> model.predict([[5], [36]]).tolist()
+    [False, True]
     """
 
     method_name = "maxent"
@@ -61,13 +92,13 @@ class MaxEnt(Learner):
         return float(self.arrays_["gain"])
 
     def log_density(self, values: np.ndarray) -> np.ndarray:
-        """The logarithm of the raw output, which sums to 1 over the training background."""
+        """Return the logarithm of the raw output, which sums to 1 over the training background."""
         return self._terms(values, *self._collapsed) + self.arrays_["intercept"]
 
     link = log_density
 
     def rescorer(self, values: np.ndarray) -> Callable[[int, np.ndarray], np.ndarray]:
-        """Only the terms that hold the replaced predictor are computed again."""
+        """Return a rescorer that computes again only the terms that hold the replaced predictor."""
         whole = self.log_density(values)
 
         @lru_cache(maxsize=1)
@@ -84,7 +115,7 @@ class MaxEnt(Learner):
         return lambda index, row: np.round(without(index)[0] + without(index)[1](row), 9)
 
     def gain_by_predictor(self, values: np.ndarray, present: np.ndarray, weight: np.ndarray) -> np.ndarray:
-        """Each predictor's part of the regularised training gain, given the training data. The parts sum to it.
+        """Return each predictor's part of the regularised training gain, given the training data. The parts sum to it.
 
         All coefficients grow together from zero to their fitted values, and each feature is credited with the
         gain that its own growth brings, less its penalty (the Aumann-Shapley value). A product's credit is
@@ -108,6 +139,7 @@ class MaxEnt(Learner):
     def _terms(
         self, values: Sequence[np.ndarray] | np.ndarray, tables: dict[int, _LookupTable], products: list[_Product]
     ) -> np.ndarray:
+        """Return the sum of these look-up tables and products at each row."""
         total, scaled = np.zeros(max((row.shape for row in values), key=len)), {}
         for index in sorted({*tables, *(at for product in products for at in product[:2])}):
             predictor = self.predictors_[index]
@@ -135,7 +167,7 @@ class MaxEnt(Learner):
     def _problem(
         self, values: np.ndarray, present: np.ndarray, weight: np.ndarray
     ) -> tuple[mf.Features, np.ndarray, np.ndarray]:
-        """The features, each row's share of the density's base, and its weight as background (0 if it is none)."""
+        """Return the features, and each row's share of the density's base and its weight as background."""
         classes = feature_classes(self.features, int(present.sum()))
         if not self.regularization > 0:
             raise InputError("MaxEnt's regularisation multiplier must be above 0. The usual value is 1.")
@@ -174,7 +206,7 @@ class MaxEnt(Learner):
 
     @cached_property
     def _collapsed(self) -> tuple[dict[int, _LookupTable], list[_Product]]:
-        """Made on first use, since selection fits many models that never predict."""
+        """The terms as look-up tables and products. They are made on first use: most fits never predict."""
         tables: dict[int, _LookupTable] = {}
         products = []
         keys = ("kind", "predictor", "detail", "low", "high", "coefficient")
@@ -195,7 +227,7 @@ class MaxEnt(Learner):
         return expit(log_raw) if self.scale == "logistic" else -np.expm1(-np.exp(np.minimum(log_raw, 80)))
 
     def _coefficients(self) -> dict[tuple[int, str, object], float]:
-        """By kind, predictor name and detail, which mean the same in a model of other predictors."""
+        """Return the coefficients by kind, predictor name and detail, which mean the same in any model."""
         names = [predictor.name for predictor in self.predictors_]
         listed = zip(*(self.arrays_[key].tolist() for key in ("kind", "predictor", "detail", "coefficient")))
         return {
@@ -218,6 +250,7 @@ class _LookupTable:
         self._steps = np.zeros(mf.THRESHOLD_BINS + 1)
 
     def include(self, kind: int, detail: int, coefficient: float) -> None:
+        """Add one feature's term to the table."""
         predictor, unit, knot = self._predictor, self._KNOTS, detail / mf.HINGE_BINS
         if kind == mf.CATEGORY:
             self.levels[detail] += coefficient
@@ -247,6 +280,7 @@ class _LookupTable:
 
 
 def feature_classes(features: str, presences: int) -> str:
+    """Return the letters of the feature classes, with "auto" resolved for this number of presences."""
     letters = "".join(filter(str.isalnum, features.lower()))
     if letters in ("", "auto", "default"):
         return mf.default_classes(presences)
@@ -259,7 +293,7 @@ def feature_classes(features: str, presences: int) -> str:
 
 
 def has_equal_row(values: np.ndarray, among: np.ndarray) -> np.ndarray:
-    """Whether each row has an equal among the marked rows."""
+    """Return whether each row has an equal among the marked rows."""
     key = row_keys(values)
     found = among.copy()
     found[~among] = pd.Index(key[~among]).isin(key[among])
@@ -269,6 +303,7 @@ def has_equal_row(values: np.ndarray, among: np.ndarray) -> np.ndarray:
 def _starting_point(
     features: mf.Features, predictors: Sequence[Predictor], earlier: dict[tuple[int, str, object], float]
 ) -> np.ndarray | None:
+    """Return an earlier model's coefficients in the order of these features, or None if it had none."""
     if not earlier:
         return None
     place = {predictor.name: index for index, predictor in enumerate(predictors)}

@@ -29,11 +29,12 @@ _THRESHOLD = ((0, 100), (2, 1))
 
 
 def default_classes(presences: int) -> str:
+    """Return the letters of the feature classes that maxnet uses for this number of presences."""
     return "l" if presences < 10 else "lq" if presences < 15 else "lqh" if presences < 80 else "lqph"
 
 
 def magnitude(predictor: Predictor) -> float:
-    """Linear, quadratic and product features divide a predictor by this."""
+    """Return the number by which linear, quadratic and product features divide a predictor."""
     return max(abs(predictor.low), abs(predictor.high)) or 1.0
 
 
@@ -59,7 +60,7 @@ class FeatureRows:
             self.threshold_bin = (self.unit * THRESHOLD_BINS).astype(np.intp)
 
     def means(self, weight: np.ndarray, power: int = 1) -> np.ndarray:
-        """The mean of every feature (or of its square) under weights that sum to 1."""
+        """Return the mean of every feature (or of its square) under weights that sum to 1."""
         x = self.linear if power == 1 else self.linear**2
         parts = [np.empty(0)]
         if "l" in self.classes:
@@ -75,7 +76,10 @@ class FeatureRows:
         return np.concatenate(parts)
 
     def _hinge_means(self, weight: np.ndarray, power: int) -> tuple[np.ndarray, np.ndarray]:
-        """A hinge is linear beyond its knot, so its mean follows from sums over the bins on that side."""
+        """Return the means of the forward hinges, and of the reverse ones.
+
+        A hinge is linear beyond its knot, so its mean follows from sums over the bins on that side.
+        """
         sums = np.empty((power + 1, len(self.unit), HINGE_BINS))
         for index, (bins, unit) in enumerate(zip(self.hinge_bin, self.unit)):
             term = weight
@@ -103,7 +107,7 @@ def _pairs(size: int) -> tuple[np.ndarray, ...]:
 
 @lru_cache(maxsize=64)
 def _feature_table(indices: tuple[int, ...], levels: tuple[tuple[int, int], ...], classes: str) -> np.ndarray:
-    """Kind, predictor and detail of each feature, in the order of `Rows.means`. Selection asks for the same often."""
+    """Return each feature's kind, predictor and detail, in the order of `FeatureRows.means`."""
     continuous, knots, (first, second) = np.array(indices, int), np.arange(HINGE_BINS), _pairs(len(indices))
     groups: list[tuple[Any, ...]] = [
         ("l", LINEAR, continuous, 0),
@@ -160,6 +164,7 @@ class Features:
             np.multiply(rows.linear[place], rows.linear[other], out=out)
 
     def _ranges(self) -> tuple[np.ndarray, np.ndarray]:
+        """Return each feature's lowest and highest value over the training rows."""
         low, high = np.zeros(len(self.kind)), np.ones(len(self.kind))
         x = self.rows.linear
         for kind, parts in {
@@ -172,6 +177,7 @@ class Features:
         return low, high
 
     def _penalties(self, deviation: np.ndarray, n: int) -> np.ndarray:
+        """Return maxnet's penalty for each feature, given its deviation at the `n` presences."""
         kind = self.kind
         richest = _PRODUCT if (kind == PRODUCT).any() else _QUADRATIC if (kind == QUADRATIC).any() else _LINEAR
         smooth, threshold, category = (np.interp(n, *table) for table in (richest, _THRESHOLD, _CATEGORY))

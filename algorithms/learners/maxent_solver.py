@@ -15,7 +15,10 @@ _MAX_STEPS = 200
 
 
 class Solution(NamedTuple):
-    """`gain` is the mean log density at the presences over that of a uniform model, less the penalty."""
+    """The features in use, their coefficients, and each row's linear predictor.
+
+    `gain` is the mean log density at the presences over that of a uniform model, less the penalty.
+    """
 
     features: np.ndarray
     coefficients: np.ndarray
@@ -101,14 +104,14 @@ class _WorkingSet:
         self.members, self.beta = np.append(self.members, entering), np.append(self.beta, np.zeros(len(entering)))
 
     def drop_zeros(self) -> None:
-        """The last members move into the gaps."""
+        """Remove the features whose coefficient is 0. The last members move into the gaps."""
         used = np.flatnonzero(self.beta)
         for gap, last in zip(np.flatnonzero(self.beta[: len(used)] == 0), used[::-1]):
             self._store[gap], self.members[gap], self.beta[gap] = self._store[last], self.members[last], self.beta[last]
         self.members, self.beta = self.members[: len(used)], self.beta[: len(used)]
 
     def covariance(self, density: np.ndarray, means: np.ndarray) -> np.ndarray:
-        """Summed over slabs of rows that fit the processor's cache."""
+        """Return the features' covariance under the density, summed over slabs of rows that fit the cache."""
         total, root = -np.outer(means, means), np.sqrt(density)
         width = max(2**16 // len(means), 256)
         scratch = np.empty((len(means), width))
@@ -120,7 +123,7 @@ class _WorkingSet:
 
 
 def _worst_violators(features: Features, pull: np.ndarray, active: np.ndarray) -> np.ndarray:
-    """Unused features whose slope outweighs their penalty. Of neighbouring knots, only the strongest."""
+    """Return unused features whose slope outweighs their penalty: of neighbouring knots, only the strongest."""
     pull[active] = 0
     knotted = (features.kind >= HINGE) & (features.kind <= THRESHOLD)
     neighbours = knotted[1:] & (np.diff(features.detail) == 1) & (np.diff(features.predictor) == 0)
@@ -132,7 +135,7 @@ def _worst_violators(features: Features, pull: np.ndarray, active: np.ndarray) -
 
 
 def _newton_step(hessian: np.ndarray, ascent: np.ndarray, beta: np.ndarray, sign: np.ndarray) -> np.ndarray:
-    """The best step of the quadratic model that changes no coefficient's sign.
+    """Return the best step of the quadratic model that changes no coefficient's sign.
 
     With signs fixed the lasso is non-negative least squares, which is solved exactly, however alike
     neighbouring hinges are. A coefficient that wants the other sign stops at zero and re-enters later.

@@ -20,7 +20,10 @@ from .training_rows import TrainingRows
 
 @dataclass
 class Model:
-    """`training` and `fold_models`, which are its refits in the folds, are in the terms of `core`."""
+    """A fitted learner with its thresholds, scores, settings and a summary of its training rows.
+
+    `training` and `fold_models`, which are its refits in the folds, are in the terms of `core`.
+    """
 
     learner: Learner
     training: Training | TrainingRows
@@ -67,15 +70,18 @@ class Model:
         return self.training.reference(self.core.predictors_, rows, seed)
 
     def was_fitted_to(self, suitability: np.ndarray) -> bool:
-        """Whether presences with these predictions are, by their number and mean, the model's training presences."""
+        """Return whether presences with these predictions are, by their number and mean, the model's training
+        presences.
+        """
         same_number = len(suitability) == self.settings.get("presences")
         return same_number and bool(np.isclose(suitability.mean(), self.settings.get("mean_at_presences", -1), 1e-5, 0))
 
     def match(self, available: Iterable[str], kind: str) -> list[str]:
+        """Return the available name for each predictor. `kind`, such as "field", is for the error message."""
         return match_predictors(self.predictors, available, kind, "The model")
 
     def unseen(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Which encoded rows have a level that training lacked, and the count of those by predictor."""
+        """Return which encoded rows have a level that training lacked, and the count of those by predictor."""
         unseen, counts = np.zeros(values.shape[1], bool), np.zeros(len(values), int)
         for index, predictor in enumerate(self.predictors):
             if predictor.levels:
@@ -85,14 +91,14 @@ class Model:
         return unseen, counts
 
     def predict_known(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Suitability of encoded rows, NaN for those with an unseen level, and the count of those by predictor."""
+        """Return the suitability of encoded rows, NaN where a level is unseen, and the counts of `unseen`."""
         (unseen, counts), suitability = self.unseen(values), self.learner.predict_encoded(values)
         suitability[unseen] = np.nan
         return suitability, counts
 
 
 def match_predictors(predictors: Iterable[Predictor], available: Iterable[str], kind: str, owner: str) -> list[str]:
-    """The available name for each predictor. They match by name, never by order."""
+    """Return the available name for each predictor. They match by name, never by order."""
     names = list(available)
     found = {predictor.name: find_name(predictor.name, names) for predictor in predictors}
     missing = [name for name, match in found.items() if match is None]

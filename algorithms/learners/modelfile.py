@@ -56,6 +56,7 @@ def save_model(model: Model, path: str | Path) -> None:
 
 
 def load_model(path: str | Path) -> Model:
+    """Return the model in a file of any format so far. A damaged file raises an `InputError`."""
     return read_archive(path, "model", VERSION, _rebuild)
 
 
@@ -69,6 +70,7 @@ def _restore(learner: Learner, predictors: list[dict[str, Any]], arrays: dict[st
 
 
 def _rebuild(description: dict[str, Any], arrays: dict[str, np.ndarray]) -> Model:
+    """Return the model that an archive's description and arrays hold."""
     own = {key: array for key, array in arrays.items() if not key.startswith(("training/", "folds/"))}
     blank = learner_class(description["learner"])(**description["learner_settings"])
     learner = _restore(blank, description["predictors"], own)
@@ -104,7 +106,7 @@ def _read_thresholds(thresholds: dict[str, Any]) -> dict[str, float]:
 
 
 def _check_learner(learner: Learner) -> None:
-    """Whatever does not fit fails here, and not halfway through a map, or when the learner is fitted again."""
+    """Raise ValueError if a restored learner would fail halfway through a map, or when it is fitted again."""
     predictors = learner.predictors_
     if not 0 < len({predictor.name for predictor in predictors}) == len(predictors) <= defaults.MAX_BANDS:
         raise ValueError("its predictors are repeated, or there are none or too many")
@@ -131,6 +133,7 @@ def _check_predictor(predictor: Predictor) -> None:
 
 
 def _is_valid_setting(name: str, value: Any, usual: Any) -> bool:
+    """Return whether a stored setting has the type of its `usual` value, and lies in its range."""
     if isinstance(usual, (bool, str)):
         return type(value) is type(usual)
     if isinstance(usual, (int, float)):

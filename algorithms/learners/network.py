@@ -12,7 +12,31 @@ from .encoding import fit_scaling, scaled_inputs
 
 
 class Network(Learner):
-    """One hidden layer of rectified units, trained on draws that hold both classes equally."""
+    """A neural network with one hidden layer of rectified units.
+
+    Parameters
+    ----------
+    units : int, default=32
+        The size of the hidden layer.
+    passes : int, default=30
+        The number of training passes, each over 2,000 draws from each class.
+    seed : int, default=0
+        The seed of the random draws.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels. The second marks the presences.
+    predictors_ : list of Predictor
+        Each predictor's name, and its training range or classes.
+
+    Examples
+    --------
+    >>> X = [[degrees] for degrees in range(40)]
+    >>> model = Network().fit(X, [degrees >= 30 for [degrees] in X])
+    >>> model.predict([[5], [36]]).tolist()
+    [False, True]
+    """
 
     method_name = "network"
 

@@ -22,18 +22,18 @@ Weights = dict[str, np.ndarray]
 
 
 def extract(weights: Weights, standard: np.ndarray) -> np.ndarray:
-    """Components × rows, from standardised predictors × rows."""
+    """Return components × rows, from standardised predictors × rows."""
     return _layer(weights["bottleneck"], np.tanh(_layer(weights["encoder"], _SCALE * standard))) / _SCALE
 
 
 def reconstruct(weights: Weights, components: np.ndarray) -> np.ndarray:
-    """Standardised predictors from the leading components, however many are given."""
+    """Return standardised predictors from the leading components, however many are given."""
     decoder = weights["decoder"][:, [*range(len(components)), -1]]
     return _layer(weights["output"], np.tanh(_layer(decoder, _SCALE * components))) / _SCALE
 
 
 def train(standard: np.ndarray, rotation: np.ndarray, seed: int) -> Weights:
-    """Start near linear PCA, given by its `rotation`, so that the result is at least about as good."""
+    """Return fitted weights. They start near linear PCA's `rotation`, so the result is at least about as good."""
     rng = np.random.default_rng(seed)
     data = _SCALE * standard[:, rng.permutation(standard.shape[1])[:_MAX_ROWS]]
     count, size = rotation.shape
@@ -65,7 +65,7 @@ def train(standard: np.ndarray, rotation: np.ndarray, seed: int) -> Weights:
 
 
 def hierarchical_error(layers: list[np.ndarray], data: np.ndarray) -> tuple[float, list[np.ndarray]]:
-    """Half the summed squared error of every nested set of components, and its gradient by layer."""
+    """Return half the summed squared error of every nested set of components, and its gradient by layer."""
     encoder, bottleneck, decoder, output = layers
     hidden = np.tanh(_layer(encoder, data))
     components = _layer(bottleneck, hidden)
@@ -94,7 +94,7 @@ def hierarchical_error(layers: list[np.ndarray], data: np.ndarray) -> tuple[floa
 
 
 def _layer(weights: np.ndarray, inputs: np.ndarray) -> np.ndarray:
-    """The last column is the bias."""
+    """Return a layer's output before its activation. The last column of the weights is the bias."""
     return weights[:, :-1] @ inputs + weights[:, -1:]
 
 

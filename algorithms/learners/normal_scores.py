@@ -29,6 +29,7 @@ class NormalScores:
 
     @classmethod
     def fit(cls, predictors: Sequence[Predictor], values: np.ndarray) -> NormalScores:
+        """Return the map for these encoded training rows."""
         knots, scores = np.transpose([_knots(row) for row in values], (1, 0, 2))
         return cls(predictors, knots, scores)
 

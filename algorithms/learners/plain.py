@@ -6,7 +6,6 @@ Equal rows are merged into one weighted row, which gives the same model in less 
 from __future__ import annotations
 
 import numpy as np
-from scipy.special import expit
 
 from ..errors import InputError
 from . import make_learner, trees
@@ -14,14 +13,14 @@ from .base import Arrays, Learner
 from .boosting import LightGbm, boost
 from .encoding import fit_level_scores, scaled_inputs, tree_inputs
 from .forest import TreeLearner
-from .svm import fit_machine, kernel_sum
+from .svm import Svm, fit_machine
 
 # A fit on more rows takes minutes and cannot be interrupted.
 _MAX_FOR_SVM = 25_000
 
 
 def plain_learner(word: str, seed: int) -> Learner:
-    """Learners that have no plain form are the usual ones."""
+    """Return a learner with its library's default settings or, if it has no such form, the usual one."""
     plain = {"forest": PlainTrees(100, seed), "tree": PlainTrees(1, seed), "lightgbm": PlainLightGbm(seed=seed)}
     return {**plain, "svm": PlainSvm()}.get(word) or make_learner(word, seed=seed)
 
@@ -51,16 +50,17 @@ class PlainTrees(TreeLearner):
 
 
 class PlainLightGbm(LightGbm):
+    """LightGBM with its default settings."""
+
     def _fit(self, values: np.ndarray, present: np.ndarray, weight: np.ndarray) -> Arrays:
         arrays = fit_level_scores(self.predictors_, values, present, weight)
         return {**arrays, **boost(tree_inputs(self.predictors_, values, arrays), present, weight, 100, self.seed, {})}
 
 
-class PlainSvm(Learner):
+class PlainSvm(Svm):
     """scikit-learn's SVC on unscaled predictors. A score over 0.5 is a positive margin."""
 
-    method_name = "svm"
-    chunk = 2**12
+    skips_duplicates = clamp = False
 
     def _fit(self, values: np.ndarray, present: np.ndarray, weight: np.ndarray) -> Arrays:
         arrays = {"centre": np.zeros(len(values)), "deviation": np.ones(len(values))}
@@ -74,13 +74,8 @@ class PlainSvm(Learner):
         fitted = {"support": inputs[machine.support_], "dual": machine.dual_coef_[0], "intercept": machine.intercept_}
         return {**arrays, **fitted, "gamma": np.array(gamma)}
 
-    def _predict(self, values: np.ndarray) -> np.ndarray:
-        arrays = self.arrays_
-        inputs = scaled_inputs(self.predictors_, values, arrays, clamp=False)
-        return expit(kernel_sum(inputs, arrays["support"], arrays["dual"], arrays["gamma"]) + arrays["intercept"])
-
 
 def _distinct(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The distinct rows, and which of them each row is."""
+    """Return the distinct rows, and which of them each row is."""
     distinct, group = np.unique(rows, axis=0, return_inverse=True)
     return np.ascontiguousarray(distinct), group.ravel()

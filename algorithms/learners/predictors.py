@@ -17,7 +17,7 @@ UNSEEN = -1
 
 @dataclass(frozen=True)
 class Predictor:
-    """A continuous predictor has its training range; a categorical one has its levels."""
+    """A predictor's name, with its training range if it is continuous, or its levels if it is categorical."""
 
     name: str
     low: float = 0.0
@@ -26,6 +26,7 @@ class Predictor:
 
     @classmethod
     def from_column(cls, column: pd.Series) -> Predictor:
+        """Return the predictor that a training column holds."""
         if is_categorical(column):
             seen = column.cat.categories[np.unique(column.cat.codes)]
             return cls(str(column.name), levels=tuple(v if isinstance(v, str) else float(v) for v in seen))
@@ -34,18 +35,19 @@ class Predictor:
 
     @classmethod
     def from_description(cls, entry: Mapping[str, Any]) -> Predictor:
+        """Return the predictor that `description` gave this entry for."""
         if entry["type"] == "categorical":
             return cls(str(entry["name"]), levels=tuple(entry["levels"]))
         return cls(str(entry["name"]), float(entry["range"][0]), float(entry["range"][1]))
 
     def description(self) -> dict[str, Any]:
-        """As files store it."""
+        """Return the predictor as files store it."""
         if self.levels:
             return {"name": self.name, "type": "categorical", "levels": self.levels}
         return {"name": self.name, "type": "continuous", "range": [self.low, self.high]}
 
     def codes(self, values: np.ndarray) -> np.ndarray:
-        """Each value's position among the levels, or `UNSEEN`."""
+        """Return each value's position among the levels, or `UNSEEN`."""
         if values.dtype.kind in "fiu" and not isinstance(self.levels[0], str):
             levels = np.array(self.levels)
             order = np.argsort(levels)
@@ -57,7 +59,7 @@ class Predictor:
 
 
 def level_label(level: object) -> str:
-    """The same text for 3, 3.0 and '3'."""
+    """Return the same text for 3, 3.0 and '3'."""
     try:
         return f"{float(level):.15g}"  # type: ignore[arg-type]
     except ValueError:
@@ -65,7 +67,7 @@ def level_label(level: object) -> str:
 
 
 def encode(frame: pd.DataFrame, predictors: Sequence[Predictor]) -> np.ndarray:
-    """An array of predictors × rows, with level codes for categories. Learners compute on this."""
+    """Return a table as the array that learners compute on: predictors × rows, with codes for levels."""
     require_columns(frame, [predictor.name for predictor in predictors])
     values = np.empty((len(predictors), len(frame)))
     for row, predictor in zip(values, predictors):
@@ -95,6 +97,6 @@ def encode_cells(values: np.ndarray, predictors: Sequence[Predictor]) -> np.ndar
 
 
 def encoded(frame: pd.DataFrame) -> tuple[list[Predictor], np.ndarray]:
-    """A training table's predictors, and its values encoded to match."""
+    """Return a training table's predictors, and its values encoded to match."""
     predictors = [Predictor.from_column(frame[name]) for name in frame.columns]
     return predictors, encode(frame, predictors)

@@ -16,7 +16,10 @@ from .predictors import Predictor
 
 
 class Reduced(Learner):
-    """`learner` and `settings` describe the inner learner. Categories and the names in `keep` pass through."""
+    """A learner fitted to components of the continuous predictors.
+
+    `learner` and `settings` describe the inner learner. Categories and the names in `keep` pass through.
+    """
 
     method_name = "reduced"
 
@@ -38,7 +41,7 @@ class Reduced(Learner):
 
     @classmethod
     def around(cls, inner: Learner, transform: Transform) -> Learner:
-        """From a learner that was fitted on some of the transform's components, and perhaps other predictors."""
+        """Return a fitted `Reduced`, given a learner that was fitted to the transform's components and any others."""
         taken = {*transform.names, *(predictor.name for predictor in transform.inputs)}
         predictors = [*transform.inputs, *(p for p in inner.predictors_ if p.name not in taken)]
         wrapper = cls(inner.method_name, inner.get_params(deep=False), transform.method, len(transform.names))

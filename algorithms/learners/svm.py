@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
+from typing import ClassVar
 
 import numpy as np
 from scipy.special import expit
@@ -26,11 +27,36 @@ _RANDOM_CENTRES = 300
 
 
 class Svm(Learner):
-    """Scaled inputs and equally weighted classes. Platt's sigmoid puts the margin on a 0 to 1 scale."""
+    """A support vector machine with a Gaussian kernel, on standardised inputs and equally weighted classes.
+
+    It is fitted to at most 2,000 rows of each class. Platt's sigmoid puts the margin on a scale from 0 to 1.
+
+    Parameters
+    ----------
+    cost : float, default=1.0
+        The cost of a row on the wrong side of the margin, which scikit-learn calls C.
+    seed : int, default=0
+        The seed of the random draws.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The labels. The second marks the presences.
+    predictors_ : list of Predictor
+        Each predictor's name, and its training range or classes.
+
+    Examples
+    --------
+    >>> X = [[degrees] for degrees in range(40)]
+    >>> model = Svm().fit(X, [degrees >= 30 for [degrees] in X])
+    >>> model.predict([[5], [36]]).tolist()
+    [False, True]
+    """
 
     method_name = "svm"
     skips_duplicates = True
     chunk = 2**12
+    clamp: ClassVar[bool] = True
 
     def __init__(self, cost: float = 1.0, seed: int = 0) -> None:
         self.cost = cost
@@ -54,7 +80,7 @@ class Svm(Learner):
         }
 
     def without_rows(self, values: np.ndarray) -> Learner:
-        """Support vectors are training rows, so the margin is fitted again on centres that are no real place.
+        """Return a copy whose support vectors, which are training rows, give way to centres that are no real place.
 
         The centres are means of small groups of rows, and random points with the rows' mean and covariance.
         """
@@ -73,16 +99,17 @@ class Svm(Learner):
 
     def _predict(self, values: np.ndarray) -> np.ndarray:
         arrays = self.arrays_
-        inputs = scaled_inputs(self.predictors_, values, arrays)
+        inputs = scaled_inputs(self.predictors_, values, arrays, clamp=self.clamp)
         return expit(kernel_sum(inputs, arrays["support"], arrays["dual"], arrays["gamma"]) + arrays["intercept"])
 
 
 def kernel_sum(inputs: np.ndarray, support: np.ndarray, dual: np.ndarray, gamma: float | np.ndarray) -> np.ndarray:
-    """Σ dual · exp(−gamma · |input − support|²)."""
+    """Return Σ dual · exp(−gamma · |input − support|²) for each input."""
     return np.concatenate([slab @ dual for slab in _kernel_slabs(inputs, support, gamma)])
 
 
 def fit_machine(inputs: np.ndarray, labels: np.ndarray, weight: np.ndarray, gamma: float, cost: float = 1) -> SVC:
+    """Return a fitted SVC with a Gaussian kernel, which is precomputed if it fits in memory."""
     if len(inputs) > _MAX_FOR_WHOLE_KERNEL:
         return SVC(C=cost, gamma=gamma).fit(inputs, labels, weight)
     kernel = np.empty((len(inputs), len(inputs)))
@@ -94,7 +121,7 @@ def fit_machine(inputs: np.ndarray, labels: np.ndarray, weight: np.ndarray, gamm
 def _kernel_slabs(
     inputs: np.ndarray, support: np.ndarray, gamma: float | np.ndarray, out: np.ndarray | None = None
 ) -> Iterator[np.ndarray]:
-    """A few rows of the kernel at a time, which fit the cache. Centring keeps the expanded square accurate."""
+    """Yield the kernel in slabs of rows that fit the cache. Centring keeps the expanded square accurate."""
     inputs, support = inputs - support.mean(axis=0), support - support.mean(axis=0)
     left = np.column_stack([inputs, (inputs**2).sum(axis=1), np.ones(len(inputs))])
     right = gamma * np.vstack([2 * support.T, -np.ones(len(support)), -(support**2).sum(axis=1)])

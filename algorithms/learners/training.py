@@ -87,7 +87,7 @@ def coarse_places(degrees: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, 
 
 
 def is_within(predictor: Predictor, row: np.ndarray) -> bool:
-    """Whether encoded values are among the predictor's classes, or within its range."""
+    """Return whether encoded values are among the predictor's classes, or within its range."""
     if predictor.levels:
         return bool(np.isin(row, np.arange(len(predictor.levels))).all())
     slack = 1e-6 * max(abs(predictor.low), abs(predictor.high), 1)

@@ -17,9 +17,9 @@ from .training import is_within, typical_values
 
 @dataclass(frozen=True)
 class TrainingRows:
-    """`values` is encoded predictors × rows. The rows `probes` are zeros whose place is kept in `degrees`.
+    """The training rows of a model of format 1, with the interface of `Training`.
 
-    It answers what a `Training` does, exactly, so these models give the results that they always gave.
+    `values` is encoded predictors × rows. The rows `probes` are zeros whose place is kept in `degrees`.
     """
 
     predictors: Sequence[Predictor]
@@ -71,15 +71,16 @@ class TrainingRows:
         return self.values[:, self.probes]
 
     def samples(self) -> Samples:
+        """Return the rows as samples without positions."""
         X, rows = decode(self.values, self.predictors), np.arange(len(self.present))
         return Samples(X, self.present.astype(int), self.weight, None, self.fold, rows)
 
     def holds(self, values: np.ndarray) -> np.ndarray:
-        """Whether each row equals a training presence, as far as a float32 raster or a CSV file keeps values."""
+        """Return whether each row equals a training presence, as far as a float32 raster or a CSV file keeps values."""
         seen = self.values[:, self.present]
         scale = np.abs(self.values).max(axis=1, keepdims=True) + 1e-30
         return np.isfinite(cKDTree((seen / scale).T).query((values / scale).T, distance_upper_bound=1e-6, p=np.inf)[0])
 
     def reference(self, predictors: Sequence[Predictor], rows: int, seed: int = 0) -> np.ndarray:
-        """The values of some zeros, which stand for the study area."""
+        """Return the values of some zeros, which stand for the study area."""
         return self.values[:, np.random.default_rng(seed).permutation(np.flatnonzero(~self.present))[:rows]]

@@ -17,6 +17,7 @@ VERSION = 1
 
 
 def transform_text(transform: Transform) -> str:
+    """Return the transform as JSON."""
     description = {
         "format": FORMAT,
         "version": VERSION,
@@ -28,6 +29,7 @@ def transform_text(transform: Transform) -> str:
 
 
 def parse_transform(text: str | bytes, source: str) -> Transform:
+    """Return the transform in JSON text. `source` names its origin in error messages."""
     try:
         description = json.loads(text)
         if description["format"] != FORMAT:
@@ -50,5 +52,6 @@ def parse_transform(text: str | bytes, source: str) -> Transform:
 
 
 def load_transform(path: str | Path) -> Transform:
+    """Return the transform in a file."""
     with Path(path).open("rb") as file:
         return parse_transform(file.read(defaults.MAX_TRANSFORM_BYTES), Path(path).name)

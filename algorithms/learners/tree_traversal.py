@@ -33,7 +33,7 @@ def traversal(arrays: Arrays, features: int) -> NumpyTraversal | SklearnTraversa
 
 
 class NumpyTraversal:
-    """Moves many rows down many trees, a level at a time."""
+    """A traversal that moves many rows down many trees, a level at a time."""
 
     def __init__(self, arrays: Arrays) -> None:
         sizes = arrays["tree_size"].astype(np.intp)
@@ -70,7 +70,7 @@ class NumpyTraversal:
 
 
 class SklearnTraversal:
-    """Puts the arrays into scikit-learn's compiled trees.
+    """A traversal that puts the arrays into scikit-learn's compiled trees.
 
     The constructor's arguments, and any field of a node that we do not know, are copied from a tree that
     scikit-learn grew itself.

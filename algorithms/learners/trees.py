@@ -25,7 +25,7 @@ _UNCHECKED = {"check_input": False} if "check_input" in signature(DecisionTreeRe
 
 
 def grow(bags: Iterable[Bag], seed: int, **settings: Any) -> tuple[Arrays, np.ndarray]:
-    """A tree for each bag of float32 inputs, shares of presence and weights, and the features' importance.
+    """Grow a tree on each bag of float32 inputs, shares of presence and weights. Return them and their importances.
 
     On such shares, squared error splits exactly as Gini impurity does, and scikit-learn's regressor
     costs less for each tree than its classifier.
@@ -51,19 +51,20 @@ def grow_one(
 
 
 def from_sklearn(tree: Any, factor: float = 1) -> Arrays:
-    """A fitted regression tree, with the values of its first target times `factor`."""
+    """Return a fitted regression tree as arrays, with the values of its first target times `factor`."""
     parts = tree.children_left, tree.children_right, tree.feature, tree.threshold, factor * tree.value[:, 0, 0]
     return dict(zip(_FIELDS, parts))
 
 
 def without_validation() -> Any:
-    """scikit-learn's checks of settings and values can cost as much as a small fit. Ours are known to be sound."""
+    """Return a context without scikit-learn's checks of inputs, which can cost as much as a small fit."""
     return config_context(
         **{key: True for key in ("assume_finite", "skip_parameter_validation") if key in get_config()}
     )
 
 
 def join(trees: Iterable[Arrays]) -> Arrays:
+    """Return the trees laid end to end."""
     trees = list(trees)
     arrays = {key: np.concatenate([tree[key] for tree in trees]).astype(kind) for key, kind in _FIELDS.items()}
     return {"tree_size": np.array([len(tree["left"]) for tree in trees]), **arrays}
@@ -95,12 +96,13 @@ class CompiledTrees:
         return len(self._values)
 
     def each(self, inputs: np.ndarray) -> Iterator[np.ndarray]:
-        """Each tree's leaf values for float32 rows × features."""
+        """Yield each tree's leaf values for float32 rows × features."""
         for value, leaves in zip(self._values, self._traversal.leaves(inputs)):
             checkpoint()
             yield value.take(leaves, mode="wrap")
 
     def total(self, inputs: np.ndarray) -> np.ndarray:
+        """Return the sum of the trees' leaf values for float32 rows × features."""
         result = np.zeros(len(inputs))
         for values in self.each(inputs):
             result += values

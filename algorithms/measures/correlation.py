@@ -16,7 +16,7 @@ from ..samples.samples import Samples, is_categorical
 
 
 def correlations(X: pd.DataFrame, method: str = "spearman") -> pd.DataFrame:
-    """The matrix for the continuous predictors that vary."""
+    """Return Spearman's or Pearson's matrix for the continuous predictors that vary."""
     names = [name for name in X.columns if not is_categorical(X[name]) and np.ptp(X[name].to_numpy()) > 0]
     values = np.empty((len(names), len(X)))
     for row, name in zip(values, names):
@@ -28,7 +28,7 @@ def correlations(X: pd.DataFrame, method: str = "spearman") -> pd.DataFrame:
 
 
 def quick_correlations(samples: Samples) -> pd.DataFrame:
-    """Spearman's matrix from at most 3,000 evenly spaced rows, which is enough to tell alike predictors."""
+    """Return Spearman's matrix from at most 3,000 evenly spaced rows, which is enough to group predictors."""
     return correlations(samples.X.iloc[:: len(samples) // 3000 + 1])
 
 
@@ -41,12 +41,13 @@ class Correlations:
 
     @classmethod
     def of(cls, X: pd.DataFrame) -> Correlations:
+        """Return both matrices of a table's numeric columns."""
         numbers = X.select_dtypes("number")
         return cls(correlations(numbers, "pearson"), correlations(numbers, "spearman"))
 
 
 def correlation_matrix(samples: Samples, reference: pd.DataFrame | Correlations | None, method: str) -> pd.DataFrame:
-    """The matrix for the samples' predictors, on the `reference` rows if there are any."""
+    """Return the matrix for the samples' predictors, on the `reference` rows if there are any."""
     categorical = samples.categorical
     names = [name for name in samples.names if name not in categorical]
     if isinstance(reference, Correlations):
@@ -75,7 +76,7 @@ def cluster_predictors(matrix: pd.DataFrame) -> Clustering:
 
 
 def correlated_pairs(matrix: pd.DataFrame, threshold: float = 0) -> pd.DataFrame:
-    """The pairs with |r| at or over the threshold, strongest first."""
+    """Return the pairs with |r| at or over the threshold, strongest first."""
     first, second = np.triu_indices(len(matrix), 1)
     table = pd.DataFrame(
         {"first": matrix.index[first], "second": matrix.index[second], "r": matrix.to_numpy()[first, second]}
@@ -84,13 +85,13 @@ def correlated_pairs(matrix: pd.DataFrame, threshold: float = 0) -> pd.DataFrame
 
 
 def inflation_factors(pearson: pd.DataFrame) -> pd.Series:
-    """1 / (1 − R²) of each predictor on the others. Exact dependence gives about 1e9 or more."""
+    """Return each predictor's 1 / (1 − R²) on the others. Exact dependence gives about 1e9 or more."""
     inverse = np.linalg.inv(pearson.to_numpy() + 1e-10 * np.eye(len(pearson)))
     return pd.Series(np.diag(inverse), index=pearson.index)
 
 
 def strongest_pair(matrix: pd.DataFrame, keep: Collection[str] = ()) -> tuple[str, str, float] | None:
-    """The pair with the highest |r| that has a member to drop: that member, its partner, and r.
+    """Return the pair with the highest |r| that has a member to drop: that member, its partner, and r.
 
     The member to drop is the one that is more correlated with the rest.
     """

@@ -22,7 +22,7 @@ _ROWS_PER_CLASS = 1000
 
 
 def permutation_drops(learner: Learner, samples: Samples, seed: int, shuffles: int = _SHUFFLES) -> np.ndarray:
-    """The fall in AUC when each of the learner's predictors is shuffled over the rows."""
+    """Return the fall in AUC when each of the learner's predictors is shuffled over the rows."""
     values = encode(samples.X, learner.predictors_)
     rng = np.random.default_rng(seed)
     rescore = learner.rescorer(values)
@@ -76,7 +76,7 @@ def correlated_groups(samples: Samples) -> list[list[str]]:
 
 
 def group_drops(learner: Learner, samples: Samples, groups: Sequence[Sequence[str]], seed: int) -> np.ndarray:
-    """The fall in AUC when a group's predictors are shuffled together, so that none can stand in for another."""
+    """Return the fall in AUC when a group's predictors are shuffled together, so that none can stand in for another."""
     values, rng = encode(samples.X, learner.predictors_), np.random.default_rng(seed)
     drops = np.full(len(groups), auc(samples.y, learner.predict_encoded(values)) if groups else 0)
     for index, group in enumerate(groups):

@@ -18,18 +18,18 @@ LABELS = {
 
 
 def placements(scores: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """For each score, the share of the others below it. Ties count half."""
+    """Return, for each score, the share of the others below it. Ties count half."""
     ordered = np.sort(others)
     return (np.searchsorted(ordered, scores, "left") + np.searchsorted(ordered, scores, "right")) / (2 * len(others))
 
 
 def auc(y: np.ndarray, scores: np.ndarray) -> float:
-    """The chance that a presence outscores a zero."""
+    """Return the chance that a presence outscores a zero."""
     return float(placements(scores[y == 1], scores[y == 0]).mean())
 
 
 def best_threshold(y: np.ndarray, scores: np.ndarray) -> float:
-    """The cut that maximises sensitivity + specificity, midway between two neighbouring scores."""
+    """Return the cut that maximises sensitivity + specificity, midway between two neighbouring scores."""
     ones, zeros = np.sort(scores[y == 1]), np.sort(scores[y == 0])
     skill = np.searchsorted(zeros, ones) / len(zeros) - np.searchsorted(ones, ones) / len(ones)
     lowest_kept = ones[np.argmax(np.round(skill, 12))]
@@ -64,6 +64,7 @@ def training_thresholds(y: np.ndarray, scores: np.ndarray) -> dict[str, float]:
 
 
 def thresholds(y: np.ndarray, scores: np.ndarray) -> dict[str, float]:
+    """Return the threshold of each rule that applies to held-out scores."""
     return {
         "max_sensitivity_specificity": best_threshold(y, scores),
         "minimum_presence": float(scores[y == 1].min()),
@@ -72,7 +73,7 @@ def thresholds(y: np.ndarray, scores: np.ndarray) -> dict[str, float]:
 
 
 def boyce(presences: np.ndarray, available: np.ndarray) -> float:
-    """The continuous Boyce index (Hirzel et al. 2006), or NaN if the scores hardly vary.
+    """Return the continuous Boyce index (Hirzel et al. 2006), or NaN if the scores hardly vary.
 
     101 windows, each a tenth of the range wide, slide over the scores. The index is the Spearman
     correlation of their order with the ratio of presences to available sites. A run of equal ratios
@@ -92,6 +93,7 @@ def boyce(presences: np.ndarray, available: np.ndarray) -> float:
 
 
 def at_threshold(y: np.ndarray, scores: np.ndarray, threshold: float) -> dict[str, float]:
+    """Return TSS, accuracy, kappa, F1 and omission at the threshold."""
     predicted, present = scores >= threshold, y == 1
     hits, accuracy = (predicted & present).sum(), (predicted == present).mean()
     by_chance = predicted.mean() * present.mean() + (1 - predicted.mean()) * (1 - present.mean())
@@ -107,12 +109,12 @@ def at_threshold(y: np.ndarray, scores: np.ndarray, threshold: float) -> dict[st
 def all_metrics(
     y: np.ndarray, scores: np.ndarray, threshold: float, absence_type: str = "background"
 ) -> dict[str, float]:
-    """Every metric in `LABELS`. With real absences, the available sites are all the surveyed ones."""
+    """Return every metric in `LABELS`. With real absences, the available sites are all the surveyed ones."""
     available = scores if absence_type == "absences" else scores[y == 0]
     found = {"auc": auc(y, scores), "boyce": boyce(scores[y == 1], available), **at_threshold(y, scores, threshold)}
     return {key: found[key] for key in LABELS}
 
 
 def swets_grade(value: float) -> str:
-    """The usual words for an AUC, after Swets (1988)."""
+    """Return the usual words for an AUC, after Swets (1988)."""
     return ("failed", "poor", "fair", "good", "excellent")[int(np.searchsorted([0.6, 0.7, 0.8, 0.9], value, "right"))]

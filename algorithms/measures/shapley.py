@@ -20,7 +20,7 @@ _PREDICTIONS = 1_000_000
 
 @dataclass(frozen=True)
 class Shap:
-    """`baseline` and a row's `values`, which are predictors × rows, sum to its prediction on `scale`."""
+    """SHAP `values` as predictors × rows. With `baseline`, those of a row sum to its prediction on `scale`."""
 
     values: np.ndarray
     baseline: float
@@ -29,7 +29,7 @@ class Shap:
 
 
 def explain_rows(model: Model, values: np.ndarray, seed: int, link: bool = True) -> Shap:
-    """Of encoded rows, on the scale on which the model's terms add up or, without `link`, on that of suitability."""
+    """Return SHAP values of encoded rows, on the model's additive scale or, without `link`, as suitability."""
     learner = model.learner
     if learner is not model.core:
         learner, values = model.core, learner.core_values(values)
@@ -47,7 +47,7 @@ def explain_rows(model: Model, values: np.ndarray, seed: int, link: bool = True)
 def shap_values(
     predict: Callable[[np.ndarray], np.ndarray], values: np.ndarray, reference: np.ndarray, seed: int
 ) -> np.ndarray:
-    """Interventional SHAP values of encoded rows, as predictors × rows.
+    """Return interventional SHAP values of encoded rows, as predictors × rows.
 
     From each reference row, the predictors take their real values one by one, in a random order and in
     its reverse. That is exact for a model whose terms hold at most two predictors, and an unbiased

@@ -33,11 +33,11 @@ class Split:
 
     @classmethod
     def of_folds(cls, samples: Samples, fold: np.ndarray) -> list[Split]:
-        """Rows that make only one fold are tested on themselves."""
+        """Return a split for each fold. Rows that make only one fold are tested on themselves."""
         return [cls(samples.take(train if len(train) else test), samples.take(test)) for train, test in splits(fold)]
 
     def fit(self, learner: Learner, names: Collection[str], start: Learner | None = None) -> Learner:
-        """MaxEnt begins at `start`, the model of a similar subset."""
+        """Return a copy of the learner fitted to these predictors. MaxEnt begins at `start`, a similar model."""
         fitted, places = clone(learner), sorted(self._place[name] for name in names)
         if isinstance(fitted, MaxEnt) and isinstance(start, MaxEnt):
             fitted.start_from(start)
@@ -46,28 +46,32 @@ class Split:
         )
 
     def values(self, fitted: Learner, held_out: bool = False) -> np.ndarray:
+        """Return the encoded training or `held_out` rows of a fitted learner's predictors."""
         return (self._unseen if held_out else self._values)[[self._place[p.name] for p in fitted.predictors_]]
 
     def threshold(self, fitted: Learner) -> float:
+        """Return the threshold that maximises sensitivity + specificity on the training rows."""
         return metrics.best_threshold(self.train.y, fitted.training_scores(self.values(fitted)))
 
     def training_score(self, fitted: Learner, metric: str) -> float:
+        """Return the "auc" or "tss" on the training rows."""
         y, scores = self.train.y, fitted.training_scores(self.values(fitted))
         return _score(y, scores, metric, lambda: metrics.best_threshold(y, scores))
 
     def test_score(self, fitted: Learner, metric: str) -> float:
+        """Return the "auc" or "tss" on the test rows."""
         scores = fitted.predict_encoded(self.values(fitted, held_out=True))
         return _score(self.test.y, scores, metric, lambda: self.threshold(fitted))
 
     def assess(self, fitted: Learner, threshold: float | None = None) -> tuple[list[float], np.ndarray]:
-        """Every metric on the test rows, and their predictions."""
+        """Return every metric on the test rows, and their predictions."""
         scores = fitted.predict_encoded(self.values(fitted, held_out=True))
         threshold = self.threshold(fitted) if threshold is None else threshold
         return list(metrics.all_metrics(self.test.y, scores, threshold, self.test.absence_type).values()), scores
 
 
 def _score(y: np.ndarray, scores: np.ndarray, metric: str, threshold: Callable[[], float]) -> float:
-    """AUC or TSS. Only TSS needs the threshold, which can cost a prediction."""
+    """Return AUC or TSS. Only TSS needs the threshold, which can cost a prediction."""
     return metrics.auc(y, scores) if metric == "auc" else metrics.at_threshold(y, scores, threshold())["tss"]
 
 
@@ -80,7 +84,7 @@ class Landscape:
 
 
 def aicc(fitted: Learner, samples: Samples, landscape: Landscape | None) -> float:
-    """Warren and Seifert's AICc: k counts the non-zero coefficients, and it is infinite with too few presences.
+    """Return Warren and Seifert's AICc, with k the non-zero coefficients. It is infinite with too few presences.
 
     Without a landscape, the density is normalised over the training background.
     """
@@ -95,7 +99,9 @@ def aicc(fitted: Learner, samples: Samples, landscape: Landscape | None) -> floa
 
 
 class SubsetModels:
-    """Scores come from the `test` rows if there are any, and otherwise from the samples' folds.
+    """One learner's fits to subsets of the predictors, each made once.
+
+    Scores come from the `test` rows if there are any, and otherwise from the samples' folds.
 
     New fits start from the model of the last subset given to `fit_baseline`.
     """
@@ -111,20 +117,23 @@ class SubsetModels:
         return Split.of_folds(self.samples, inner_folds(self.samples, self._seed))
 
     def fit(self, names: Collection[str]) -> Learner:
+        """Return the learner fitted to these predictors on all the rows."""
         if frozenset(names) not in self._fits:
             self._fits[frozenset(names)] = self.whole.fit(self.learner, names, self._baseline)
         return self._fits[frozenset(names)]
 
     def fit_baseline(self, names: Collection[str]) -> Learner:
-        """Fit the subset, and forget the others."""
+        """Fit the subset from which later fits start, forget the other fits, and return it."""
         self._baseline = self.fit(names)
         self._fits = {frozenset(names): self._baseline}
         return self._baseline
 
     def training_score(self, names: Collection[str], metric: str) -> float:
+        """Return the subset's score on the training rows."""
         return self.whole.training_score(self.fit(names), metric)
 
     def test_score(self, names: Collection[str], metric: str) -> float:
+        """Return the subset's score on the test rows or, without any, its mean over the folds."""
         fitted = self.fit(names)
         if self._has_test:
             return self.whole.test_score(fitted, metric)

@@ -1,4 +1,4 @@
-"""What every selector shares."""
+"""The base class of the selectors, and the two simplest ones."""
 
 from __future__ import annotations
 
@@ -149,10 +149,11 @@ class Selector(TransformerMixin, TableEstimator):
         return kept
 
     def _select(self, samples: Samples) -> list[str]:
+        """Return the names to keep, and record in `reasons_` why each name is in or out."""
         raise NotImplementedError
 
     def _varying(self, samples: Samples) -> list[str]:
-        """The predictors that are not constant or must be kept, or else the first."""
+        """Return the predictors that are not constant or must be kept, or else the first."""
         X = samples.X[samples.y == 1] if self.uninformative == "presences" else samples.X
         names = [name for name in samples.names if name in self.keep or X[name].nunique() > 1] or samples.names[:1]
         reason = "It has the same value at every presence." if self.uninformative == "presences" else CONSTANT
@@ -172,7 +173,7 @@ class KeepAll(Selector):
 
 
 class Informative(Selector):
-    """Drops only the predictors that do not vary."""
+    """A selector that drops only the predictors that do not vary."""
 
     method_name = "informative"
     supervised = False

@@ -12,7 +12,7 @@ from .base import Selector
 
 
 class Chain(Selector):
-    """Each step selects from what the step before it kept."""
+    """A selector whose steps each choose from what the step before kept. The last step adapts the learner."""
 
     method_name = "chain"
 

@@ -33,10 +33,56 @@ _ON_CORRELATION = ("correlation", "synthetic", "varsel")
 
 
 class Eliminator(Selector):
-    """Removes predictors by one of the rules, as far as `threshold`, and further if over `max_predictors`.
+    """Remove predictors one at a time, by one of the published rules of backward elimination.
 
-    Settings left at "auto" or 0 follow the rule's source. `reference` is a separate sample for measuring
-    correlations.
+    Settings left at "auto" or 0 follow the rule's source.
+
+    Parameters
+    ----------
+    method : str, default="synthetic"
+        The rule, as a word of `ELIMINATIONS`.
+    threshold : float, default=0
+        Where the rule stops: an |r|, a percentage or an expert priority, as the rule needs.
+    max_predictors : int, default=0
+        If more than this are left at the threshold, the removals go on. 0 sets no limit.
+    learner : str or classifier, optional
+        The model that judges importance. The default is MaxEnt.
+    keep : list of str, default=()
+        Predictors that are never dropped.
+    priorities : dict, optional
+        The expert priority of each predictor. Those of lower priority go first.
+    uninformative : {"all", "presences"}, default="all"
+        Predictors that are constant over these rows are dropped first.
+    correlation : {"auto", "pearson", "spearman"}, default="auto"
+        The measure of correlation.
+    reference : data frame, optional
+        A separate sample on which to measure the correlations.
+    importance : {"auto", "contribution", "permutation"}, default="auto"
+        The measure of importance. Percent contribution needs MaxEnt.
+    metric : {"auc", "tss", "aicc"}, default="auc"
+        The score that guides varsel and the jackknife.
+    jackknife : bool, default=False
+        Whether reducevar spares a predictor without which the test score falls.
+    landscape : Landscape, optional
+        The cells over which AICc normalises MaxEnt.
+    permutations : int, default=5
+        The shuffles behind permutation importance.
+    seed : int, default=0
+        The seed of the random draws.
+
+    Attributes
+    ----------
+    selected_ : list of str
+        The names of the kept predictors.
+    reasons_ : dict
+        Why each predictor is in or out.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).normal(size=(300, 3))
+    >>> Eliminator("reducevar").fit(X, X[:, 1] > 1).selected_
+    ['x1']
     """
 
     choices: ClassVar = {
@@ -105,7 +151,7 @@ class Eliminator(Selector):
         return sorted({self.stop, *usual.get(self.method, ())}, reverse=self.method in _ON_CORRELATION)
 
     def initial_state(self, samples: Samples, test: Samples | None = None) -> Elimination:
-        """The state with only the uninformative predictors gone. `reasons_` lists those."""
+        """Return the state with only the uninformative predictors gone. `reasons_` lists those."""
         self._start(samples)
         learner = MaxEnt() if self.learner is None else as_learner(self.learner, self.seed)
         if self.importance == "contribution" and not isinstance(learner, MaxEnt):
@@ -131,7 +177,7 @@ class Eliminator(Selector):
         return state
 
     def removals(self, state: Elimination, size: int = 0) -> Iterator[Removal]:
-        """Through every level, and on until at most `size` are left. `state.left` is current at each yield."""
+        """Yield the removals at every level, and on until at most `size` are left, updating `state.left`."""
 
         def oversized() -> bool:
             return 0 < size < len(state.left)
@@ -146,11 +192,12 @@ class Eliminator(Selector):
             yield removal
 
     def is_chosen(self, removal: Removal, size_before: int) -> bool:
-        """Whether a removal is within the selection's reach, and not only shown for comparison."""
+        """Return whether a removal is within the selection's reach, and not only shown for comparison."""
         within = removal.level in self.levels[: self.levels.index(self.stop) + 1]
         return within or 0 < self.max_predictors < size_before
 
     def apply_removals(self, names: Sequence[str], made: Sequence[Removal]) -> list[str]:
+        """Set `selected_` and `reasons_` as these removals leave the names, and return the selection."""
         self.reasons_.update({removal.name: removal.reason for removal in made})
         self.selected_ = [name for name in names if name not in self.reasons_]
         self.reasons_.update(dict.fromkeys(self.selected_, "No step removed it."))

@@ -10,7 +10,9 @@ from ..text import find_name, match_names
 
 
 def read_priorities(text: str, names: Sequence[str]) -> dict[str, float]:
-    """Each line is a list of predictors. A mention adds 1, or the number after an equals sign.
+    """Return the priorities in a text with a list of predictors on each line.
+
+    A mention adds 1, or the number after an equals sign.
 
     Nested lists thus rank predictors by the last list they survive in, and several experts' lists are votes.
     """

@@ -11,7 +11,7 @@ from ..samples.samples import Samples
 
 
 def explained_share(samples: Samples) -> np.ndarray:
-    """r² with the response. Correlation, ANOVA F and the Fisher score all rise with it, so they rank alike.
+    """Return each predictor's r² with the response. Correlation, ANOVA F and the Fisher score rise with it.
 
     For a categorical predictor it is the share of the response's variance between classes, adjusted to
     one degree of freedom, so that having many classes earns nothing.
@@ -29,21 +29,23 @@ def explained_share(samples: Samples) -> np.ndarray:
 
 
 def correlation(samples: Samples) -> np.ndarray:
+    """Return each predictor's |r| with the response."""
     return np.sqrt(explained_share(samples))
 
 
 def fisher_score(samples: Samples) -> np.ndarray:
-    """Variance between the two classes over that within them, each weighted by its size."""
+    """Return the variance between the two classes over that within them, each weighted by its size."""
     share = explained_share(samples)
     return share / (1 - share)
 
 
 def anova_f(samples: Samples) -> np.ndarray:
+    """Return each predictor's F statistic between the two classes."""
     return fisher_score(samples) * (len(samples) - 2)
 
 
 def mutual_information(samples: Samples, seed: int = 0) -> np.ndarray:
-    """scikit-learn's estimate: from three nearest neighbours, or from counts for a categorical predictor."""
+    """Return scikit-learn's estimate: from three nearest neighbours, or from counts for a categorical predictor."""
     predictors, values = encoded(samples.X)
     scores = np.zeros(len(predictors))
     varying = np.flatnonzero([len(p.levels) > 1 or p.high > p.low for p in predictors])
@@ -56,7 +58,7 @@ def mutual_information(samples: Samples, seed: int = 0) -> np.ndarray:
 
 
 def mrmr(samples: Samples) -> np.ndarray:
-    """Minimum redundancy, maximum relevance: pick by F over the mean |r| with the earlier picks.
+    """Rank by minimum redundancy and maximum relevance: pick by F over the mean |r| with the earlier picks.
 
     The score is the number of predictors for the first pick, down to 1 for the last. For redundancy, a
     class stands for its share of presences.
@@ -76,6 +78,6 @@ def mrmr(samples: Samples) -> np.ndarray:
 
 
 def _class_means(codes: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """For each row, the mean of `y` in its class."""
+    """Return, for each row, the mean of `y` in its class."""
     codes = codes.astype(int)
     return (np.bincount(codes, y) / np.bincount(codes))[codes]

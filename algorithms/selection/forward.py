@@ -16,7 +16,7 @@ from .base import Selector
 from .gains import FittedSubset, GainScorer
 
 # A predictor must add this share of the gain, and this many times log(candidates) over all presences together.
-# Stricter prices drop real but weak predictors, and laxer ones let in those that only patch the model's shape.
+# Stricter penalties drop real but weak predictors, and laxer ones let in those that only patch the model's shape.
 _SHARE_OF_GAIN = 0.025
 _PENALTY = 0.3
 _PRESENCES_FOR_EACH = 5
@@ -27,13 +27,38 @@ _SIMILAR = 0.7
 
 
 class ForwardSelector(Selector):
-    """Add the predictor that most raises MaxEnt's regularised gain, again and again.
+    """Add, step by step, the predictor that most raises MaxEnt's regularised gain.
 
-    The first pick is often a blend of the true drivers, so after each addition every earlier member may
-    give way to a correlated predictor that now fits better, or go if it has become redundant. With
-    `stopping`, the search ends when the best addition is not worth its price. Without it, it runs to
-    `max_predictors`. At least one predictor is always kept. If the samples come with a wider area, the predictors
-    that set the study area apart from it are kept too.
+    The first pick is often a blend of the true drivers, so after each addition every earlier member may give way to a
+    correlated predictor that now fits better, or go if it has become redundant. At least one predictor is kept. If the
+    samples come with a wider area, the predictors that set the study area apart from it are kept too.
+
+    Parameters
+    ----------
+    max_predictors : int, default=0
+        The most predictors to keep. 0 sets no limit.
+    stopping : bool, default=True
+        Whether the search ends when the best addition gains too little. Otherwise it runs to `max_predictors`.
+    keep : list of str, default=()
+        Predictors that are never dropped.
+    uninformative : {"all", "presences"}, default="all"
+        Predictors that are constant over these rows are dropped first.
+
+    Attributes
+    ----------
+    selected_ : list of str
+        The names of the kept predictors.
+    reasons_ : dict
+        Why each predictor is in or out.
+    path_ : dict
+        The best subset of each size that the search met.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).normal(size=(300, 3))
+    >>> ForwardSelector().fit(X, X[:, 1] > 1).selected_
+    ['x1']
     """
 
     method_name = "forward"
@@ -98,6 +123,7 @@ class ForwardSelector(Selector):
     def _swap_or_drop(
         self, gains: GainScorer, current: FittedSubset, matrix: pd.DataFrame, min_rise: float, why: dict[str, str]
     ) -> FittedSubset:
+        """Return the subset with each earlier member dropped if redundant, or swapped for a better fit."""
         newest = current.names[-1]
         for old in [name for name in current.names[:-1] if name not in self.keep]:
             rest = gains.fit([name for name in current.names if name != old], current)
@@ -131,7 +157,7 @@ class ForwardSelector(Selector):
 
 
 def add_best_predictor(gains: GainScorer, current: FittedSubset, candidates: Sequence[str]) -> FittedSubset:
-    """The set with the one predictor added that fits best."""
+    """Return the set with the one predictor added that fits best."""
     options = [(*current.names, name) for name in candidates if name not in current.names]
     return gains.best_of(options, current, rough=bool(current.names))
 
@@ -139,7 +165,7 @@ def add_best_predictor(gains: GainScorer, current: FittedSubset, candidates: Seq
 def best_subsets_by_size(
     selector: ForwardSelector, samples: Samples, gains: GainScorer, most: int
 ) -> dict[int, FittedSubset]:
-    """A fitted selector's best set of each size, with the search carried on past its stop up to `most`."""
+    """Return a fitted selector's best set of each size, with the search carried on past its stop up to `most`."""
     path = dict(selector.path_)
     candidates = [name for name in samples.names if samples.X[name].nunique() > 1]
     for size in range(max(path), min(most, len(candidates))):

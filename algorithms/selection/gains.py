@@ -26,6 +26,8 @@ _SURPRISE_FLOOR = 0.02
 
 @dataclass(frozen=True)
 class FittedSubset:
+    """Some predictors and their MaxEnt model. The empty subset has none, and no gain."""
+
     names: tuple[str, ...] = ()
     model: MaxEnt | None = None
 
@@ -35,6 +37,8 @@ class FittedSubset:
 
 
 class GainScorer:
+    """Fits of MaxEnt to subsets of the samples' predictors, whose gains can be compared."""
+
     def __init__(self, samples: Samples) -> None:
         self._classes = default_classes(samples.presences)
         self._names = samples.names
@@ -50,6 +54,7 @@ class GainScorer:
         self._weight = np.append(weight, np.full(len(added), weight[samples.y == 0].mean()))
 
     def fit(self, names: Sequence[str], start: FittedSubset, tolerance: float = 1e-3) -> FittedSubset:
+        """Return the subset fitted to all the rows, beginning at the model of `start`."""
         return FittedSubset(tuple(names), self._model(names, start, tolerance, slice(None)))
 
     def log_densities(self, subsets: Sequence[FittedSubset], X: pd.DataFrame) -> np.ndarray:
@@ -63,7 +68,7 @@ class GainScorer:
         )
 
     def held_out(self, subset: FittedSubset) -> float:
-        """The mean log density, over that of a uniform model, at presences whose fold the fit did not see."""
+        """Return the mean log density, over that of a uniform model, at presences whose fold the fit did not see."""
         scores, values = np.zeros(len(self._rows)), self._values[self._places(subset.names)]
         for train, test in (split for split in splits(self._fold) if len(split[0])):
             density = self._model(subset.names, subset, 1e-3, train).log_density(values[:, test])
@@ -86,7 +91,10 @@ class GainScorer:
         return model
 
     def best_of(self, options: Sequence[Sequence[str]], start: FittedSubset, rough: bool = False) -> FittedSubset:
-        """With `rough`, each option gets one Newton step, and only the most promising few are fitted in full."""
+        """Return the option with the highest gain.
+
+        With `rough`, each option gets one Newton step, and only the most promising few are fitted in full.
+        """
         if rough and len(options) > 4:
             tried = sorted(run_tasks(lambda names: self.fit(names, start, np.inf), options), key=_negative_gain)
             return min(run_tasks(lambda subset: self.fit(subset.names, subset), tried[:3]), key=_negative_gain)
@@ -94,5 +102,5 @@ class GainScorer:
 
 
 def _negative_gain(subset: FittedSubset) -> float:
-    """Rounded, so that exact copies of a predictor tie and the first wins."""
+    """Return the key that sorts the best subset first. It is rounded, so that copies of a predictor tie."""
     return -round(subset.gain, 9)

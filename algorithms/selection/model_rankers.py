@@ -24,7 +24,7 @@ _BORUTA_ALPHA = 0.01
 
 
 def permutation_importance(samples: Samples, learner: Learner, seed: int) -> np.ndarray:
-    """The mean fall in AUC on held-out folds when a predictor is shuffled."""
+    """Return the mean fall in AUC on held-out folds when a predictor is shuffled."""
 
     def drops(split: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
         test = samples.take(split[1])
@@ -36,7 +36,7 @@ def permutation_importance(samples: Samples, learner: Learner, seed: int) -> np.
 
 
 def shap_importance(samples: Samples, learner: Learner, seed: int) -> np.ndarray:
-    """The mean absolute SHAP value, over as many presences as zeros."""
+    """Return the mean absolute SHAP value, over as many presences as zeros."""
     fitted = clone(learner).fit(samples.X, samples.y, samples.weight)
     most = min(_SHAP_ROWS_PER_CLASS, samples.presences, len(samples) - samples.presences)
     values = encode(samples.X.iloc[subsample_per_class(samples.y, most, seed)], fitted.predictors_)
@@ -45,7 +45,7 @@ def shap_importance(samples: Samples, learner: Learner, seed: int) -> np.ndarray
 
 
 def boruta(samples: Samples, seed: int) -> np.ndarray:
-    """Boruta (Kursa and Rudnicki 2010) on the down-sampled forest's impurity importance.
+    """Return the scores of Boruta (Kursa and Rudnicki 2010) on the down-sampled forest's impurity importance.
 
     In each round a predictor scores a hit if it beats the best shuffled copy of its own type, since
     impurity favours continuous predictors. Binomial tests confirm or reject it. The score is 2 if

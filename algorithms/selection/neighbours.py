@@ -18,7 +18,7 @@ _SLAB = 2**19
 
 
 def neighbour_search(targets: np.ndarray, k: int) -> Search:
-    """A function that gives, for each query row, the positions of the `k` nearest rows of `targets`."""
+    """Return a function that gives, for each query row, the positions of the `k` nearest rows of `targets`."""
     moderate = len(targets) < _SCAN_ROWS and targets.shape[1] > _TREE_DIMENSIONS
     if len(targets) > 100 * k and (moderate or _effective_dimensions(targets) > _TREE_DIMENSIONS):
         return _BoundedScan(targets, k)
@@ -32,7 +32,7 @@ def _effective_dimensions(points: np.ndarray) -> float:
 
 
 class _BoundedScan:
-    """Compares every pair, but by one matrix product, and measures only those that could be near.
+    """A search that bounds every distance by one matrix product, and measures only the pairs that could be near.
 
     Cut each axis into bins, and let f be how much of a bin of width w lies below a value. Then |x − y|
     is the sum of |f(x) − f(y)|, and so at least that of (f(x) − f(y))² / w: a Euclidean distance.

@@ -21,10 +21,46 @@ from .base import Selector
 
 
 class RankSelector(Selector):
-    """Keeps the top `max_predictors`, or else the top `share` in percent, rounded up.
+    """Keep the predictors that one ranker, or a consensus of several, puts on top.
 
-    With neither it keeps half, except that Boruta alone keeps what it confirms. `ranking_` lists every
-    predictor, best first, with each method's score and rank.
+    Without `max_predictors` or `share` it keeps half, except that Boruta alone keeps what it confirms.
+
+    Parameters
+    ----------
+    methods : list of str, default=("relieff", "mutual_information", "permutation", "shap")
+        The rankers, as words of `RANKERS`.
+    consensus : {"borda", "reciprocal"}, default="borda"
+        Whether the rankings are joined by the sum of the ranks, or of their reciprocals.
+    max_predictors : int, default=0
+        The number of predictors to keep.
+    share : float, default=0
+        The percentage of predictors to keep, rounded up.
+    ranking_learner : str or classifier, default="forest"
+        The model behind permutation importance and SHAP.
+    sample_size : int, default=1000
+        The most rows that MultiSURF uses.
+    seed : int, default=0
+        The seed of the random draws.
+    keep : list of str, default=()
+        Predictors that are never dropped.
+    uninformative : {"all", "presences"}, default="all"
+        Predictors that are constant over these rows are dropped first.
+
+    Attributes
+    ----------
+    selected_ : list of str
+        The names of the kept predictors.
+    reasons_ : dict
+        Why each predictor is in or out.
+    ranking_ : data frame
+        Every predictor, best first, with each method's score and rank.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> X = np.random.default_rng(0).normal(size=(300, 3))
+    >>> RankSelector(["anova"], max_predictors=1).fit(X, X[:, 1] > 1).selected_
+    ['x1']
     """
 
     choices: ClassVar = {"methods": RANKERS, "consensus": ("borda", "reciprocal")}
@@ -90,11 +126,11 @@ class RankSelector(Selector):
 
 
 def top_names(ranked: Sequence[str], size: int, keep: Sequence[str]) -> list[str]:
-    """The names that must be kept and the best of the others, `size` in all, in ranked order."""
+    """Return the names that must be kept and the best of the others, `size` in all, in ranked order."""
     others = [name for name in ranked if name not in keep][: max(size - len(keep), 0)]
     return [name for name in ranked if name in keep or name in others]
 
 
 def top_count(share: float, predictors: int) -> int:
-    """A share in percent, rounded up to whole predictors."""
+    """Return how many predictors make a share in percent, rounded up."""
     return min(max(math.ceil(share * predictors / 100 - 1e-9), 1), predictors)

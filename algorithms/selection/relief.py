@@ -19,7 +19,7 @@ MAX_QUERIES = 50_000
 
 
 def relieff(samples: Samples, seed: int = 0) -> np.ndarray:
-    """ReliefF with 10 hits and 10 misses, by skrebate's rules for distance and for mixed data."""
+    """Return ReliefF scores with 10 hits and 10 misses, by skrebate's rules for distance and for mixed data."""
     predictors, values = encoded(samples.X)
     categorical = np.array([bool(predictor.levels) for predictor in predictors])
     spans = np.array([1 if p.levels else p.high - p.low or 1 for p in predictors])
@@ -57,7 +57,7 @@ def relieff(samples: Samples, seed: int = 0) -> np.ndarray:
 
 
 def multisurf(samples: Samples, size: int, seed: int = 0) -> np.ndarray:
-    """skrebate's MultiSURF on at most `size` rows, half of each class if it can be. Its cost is quadratic."""
+    """Return skrebate's MultiSURF scores on at most `size` rows, half of each class if possible."""
     try:
         from skrebate import MultiSURF
     except ImportError as error:
@@ -72,7 +72,7 @@ def multisurf(samples: Samples, size: int, seed: int = 0) -> np.ndarray:
     discrete = [at for at, predictor in enumerate(predictors) if predictor.high == predictor.low]
 
     class Interruptible(MultiSURF):
-        """skrebate has no public hook. A release without this method still runs, and is only slower to cancel."""
+        """MultiSURF that can be cancelled. If a release drops the private hook, it is only slower to stop."""
 
         def _find_neighbors(self, *arguments: object, **keywords: object) -> object:
             checkpoint()

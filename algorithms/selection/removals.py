@@ -23,7 +23,7 @@ from .stepwise import stepwise_removals
 
 @dataclass(frozen=True)
 class Removal:
-    """`level` is the threshold at which it goes. NaN means past the last one, to reach a wanted size."""
+    """One predictor's removal, at the threshold `level`. NaN means past the last one, to reach a wanted size."""
 
     name: str
     reason: str
@@ -68,7 +68,7 @@ class Elimination:
         return "contribution" if self.by_contribution else "permutation importance"
 
     def importance(self) -> pd.Series:
-        """Percentages that sum to 100, from a fit on the predictors that are left."""
+        """Return each remaining predictor's importance in percent, from a fit on those that are left."""
         fitted, whole = self.models.fit_baseline(self.left), self.models.whole
         if self.by_contribution and isinstance(fitted, MaxEnt):
             credit = fitted.gain_by_predictor(whole.values(fitted), whole.train.y == 1, whole.weight)
@@ -82,7 +82,7 @@ class Elimination:
 
 
 def by_correlation(state: Elimination, levels: Sequence[float]) -> Iterator[Removal]:
-    """Of the strongest pair, the member that is more correlated with the rest goes."""
+    """Remove, of the strongest pair, the member that is more correlated with the rest."""
     while pair := strongest_pair(state.matrix_left, state.keep):
         name, partner, r = pair
         level = next((level for level in levels if abs(r) >= level), math.nan)
@@ -90,7 +90,7 @@ def by_correlation(state: Elimination, levels: Sequence[float]) -> Iterator[Remo
 
 
 def by_contribution(state: Elimination, levels: Sequence[float]) -> Iterator[Removal]:
-    """At each level the model is refitted, and all the predictors under it go."""
+    """Refit the model at each level, and remove all the predictors whose importance is under it."""
     for level in levels:
         shares = state.importance().sort_values(kind="stable")
         for name, share in shares[shares < level].items():
@@ -101,7 +101,7 @@ def by_contribution(state: Elimination, levels: Sequence[float]) -> Iterator[Rem
 
 
 def by_expert(state: Elimination, levels: Sequence[float]) -> Iterator[Removal]:
-    """At each level, the predictors of lower priority go, the least important first."""
+    """Remove, at each level, the predictors of lower priority, the least important first."""
     for level in levels:
         if any(state.priority(name) < level for name in state.removable):
             shares = state.importance()
@@ -112,7 +112,7 @@ def by_expert(state: Elimination, levels: Sequence[float]) -> Iterator[Removal]:
 
 
 def synthetic(state: Elimination, levels: Sequence[float]) -> Iterator[Removal]:
-    """Of each correlated pair, the member of lower expert priority goes or, among equals, the less important."""
+    """Remove, of each correlated pair, the member of lower expert priority or, among equals, the less important."""
     for level in levels:
         shares = None
         while (pair := strongest_pair(state.matrix_left, state.keep)) and abs(pair[2]) >= level:
@@ -128,8 +128,11 @@ def synthetic(state: Elimination, levels: Sequence[float]) -> Iterator[Removal]:
 
 
 def varsel(state: Elimination, levels: Sequence[float]) -> Iterator[Removal]:
-    """SDMtune's varSel. Of the most important predictor with correlated partners, and those partners,
-    the one whose absence gives the best training metric goes."""
+    """Remove predictors as SDMtune's varSel does.
+
+    Of the most important predictor with correlated partners, and those partners, the one goes whose absence gives the
+    best training metric.
+    """
     (level,) = levels
     while (pair := strongest_pair(matrix := state.matrix_left, state.keep)) and abs(pair[2]) >= level:
         shares = state.importance().sort_values(ascending=False, kind="stable")
@@ -145,8 +148,11 @@ def varsel(state: Elimination, levels: Sequence[float]) -> Iterator[Removal]:
 
 
 def reducevar(state: Elimination, levels: Sequence[float]) -> Iterator[Removal]:
-    """SDMtune's reduceVar. The least important predictor goes while it is at or under the level. With the
-    jackknife, it goes only if the test metric stays at or above the first model's; else the next is tried."""
+    """Remove the least important predictor while it is at or under the level, as SDMtune's reduceVar does.
+
+    With the jackknife, it goes only if the test metric stays at or above the first model's. Otherwise the next is
+    tried.
+    """
     (level,) = levels
     bar = _test_score(state, state.left) if state.jackknife else -math.inf
     while state.removable:
@@ -163,7 +169,7 @@ def reducevar(state: Elimination, levels: Sequence[float]) -> Iterator[Removal]:
 
 
 def stepwise(state: Elimination, levels: Sequence[float]) -> Iterator[Removal]:
-    """A forest keeps its most important share of the predictors, then stepwise regression thins those."""
+    """Remove all but a forest's most important share of the predictors, then thin those by stepwise regression."""
     (level,) = levels
     samples = state.models.samples.keep(state.left)
     forest = Forest(trees=300, seed=state.seed)
@@ -179,7 +185,7 @@ def stepwise(state: Elimination, levels: Sequence[float]) -> Iterator[Removal]:
 
 
 def down_to_one(state: Elimination) -> Iterator[Removal]:
-    """What follows any rule when the set is still too large: lowest priority, then least importance."""
+    """Remove by lowest priority, then least importance. It follows any rule that leaves the set too large."""
     while state.removable:
         shares = state.importance()
         name = min(state.removable, key=lambda name: (state.priority(name), shares[name]))
@@ -191,17 +197,19 @@ _LABELS = {**LABELS, "aicc": "AICc"}
 
 
 def _training_score(state: Elimination, without: str) -> float:
+    """Return the training metric of the remaining predictors but one. Higher is better."""
     names = [name for name in state.left if name != without]
     return _test_score(state, names) if state.metric == "aicc" else state.models.training_score(names, state.metric)
 
 
 def _test_score(state: Elimination, names: Sequence[str]) -> float:
-    """Higher is better."""
+    """Return the test metric of these predictors. AICc is negated, so that higher is better."""
     if state.metric == "aicc":
         return -aicc(state.models.fit(names), state.models.samples, state.landscape)
     return state.models.test_score(names, state.metric)
 
 
 def require_expert(state: Elimination) -> None:
+    """Raise an `InputError` unless some predictor has an expert priority."""
     if not any(state.priorities.values()):
         raise InputError("Elimination by expert needs expert lists or priorities. Name the predictors that matter.")

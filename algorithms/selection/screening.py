@@ -15,7 +15,7 @@ from .base import Selector
 
 
 class _Screen(Selector):
-    """A `threshold` of 0 is the usual one. `reference` is a separate sample for measuring correlations."""
+    """A selector that drops the `_worst` of the collinear predictors until none is over the limit."""
 
     supervised = False
     method = "pearson"
@@ -61,12 +61,41 @@ class _Screen(Selector):
         return kept
 
     def _worst(self, matrix: pd.DataFrame) -> tuple[str, str] | None:
-        """The predictor to drop next, and why."""
+        """Return the predictor to drop next, and why."""
         raise NotImplementedError
 
 
 class PearsonScreen(_Screen):
-    """Of the most correlated pair, drop the member that is more correlated with the rest. Repeat."""
+    """Drop predictors until no pair has a high Pearson correlation.
+
+    Of the most correlated pair, the member that is more correlated with the rest goes first.
+
+    Parameters
+    ----------
+    threshold : float, default=0
+        The |r| that all pairs must be under. 0 stands for the usual 0.7.
+    keep : list of str, default=()
+        Predictors that are never dropped.
+    uninformative : {"all", "presences"}, default="all"
+        Predictors that are constant over these rows are dropped first.
+    reference : data frame, optional
+        A separate sample on which to measure the correlations.
+
+    Attributes
+    ----------
+    selected_ : list of str
+        The names of the kept predictors.
+    reasons_ : dict
+        Why each predictor is in or out.
+    matrix_ : data frame
+        The correlations among the continuous predictors.
+
+    Examples
+    --------
+    >>> X = [[1, 2, 5], [2, 4, 1], [3, 6, 4], [4, 8, 2], [5, 10, 5]]
+    >>> PearsonScreen().fit(X).selected_
+    ['x0', 'x2']
+    """
 
     method_name = "pearson"
 
@@ -78,11 +107,69 @@ class PearsonScreen(_Screen):
 
 
 class SpearmanScreen(PearsonScreen):
+    """Drop predictors until no pair has a high Spearman correlation.
+
+    Of the most correlated pair, the member that is more correlated with the rest goes first.
+
+    Parameters
+    ----------
+    threshold : float, default=0
+        The |r| that all pairs must be under. 0 stands for the usual 0.7.
+    keep : list of str, default=()
+        Predictors that are never dropped.
+    uninformative : {"all", "presences"}, default="all"
+        Predictors that are constant over these rows are dropped first.
+    reference : data frame, optional
+        A separate sample on which to measure the correlations.
+
+    Attributes
+    ----------
+    selected_ : list of str
+        The names of the kept predictors.
+    reasons_ : dict
+        Why each predictor is in or out.
+    matrix_ : data frame
+        The correlations among the continuous predictors.
+
+    Examples
+    --------
+    >>> X = [[1, 2, 5], [2, 4, 1], [3, 6, 4], [4, 8, 2], [5, 10, 5]]
+    >>> SpearmanScreen().fit(X).selected_
+    ['x0', 'x2']
+    """
+
     method_name = method = "spearman"
 
 
 class VifScreen(_Screen):
-    """Drop the predictor with the highest variance inflation factor until all are under the threshold."""
+    """Drop the predictor with the highest variance inflation factor until all are under the threshold.
+
+    Parameters
+    ----------
+    threshold : float, default=0
+        The factor that all predictors must be under. 0 stands for the usual 10.
+    keep : list of str, default=()
+        Predictors that are never dropped.
+    uninformative : {"all", "presences"}, default="all"
+        Predictors that are constant over these rows are dropped first.
+    reference : data frame, optional
+        A separate sample on which to measure the correlations.
+
+    Attributes
+    ----------
+    selected_ : list of str
+        The names of the kept predictors.
+    reasons_ : dict
+        Why each predictor is in or out.
+    matrix_ : data frame
+        The correlations among the continuous predictors.
+
+    Examples
+    --------
+    >>> X = [[1, 2, 5], [2, 4, 1], [3, 6, 4], [4, 8, 2], [5, 10, 5]]
+    >>> VifScreen(keep=["x0"]).fit(X).selected_
+    ['x0', 'x2']
+    """
 
     method_name = "vif"
     usual = defaults.VIF_THRESHOLD

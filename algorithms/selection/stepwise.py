@@ -15,7 +15,7 @@ from ..samples.samples import Samples
 
 
 def stepwise_removals(samples: Samples, keep: Collection[str]) -> Iterator[tuple[str, float]]:
-    """Again and again, the predictor whose removal gives the lowest AIC, and the change in AIC.
+    """Yield, step by step, the predictor whose removal gives the lowest AIC, and the change in AIC.
 
     A predictor's linear and squared terms, or its indicators, leave together.
     """
@@ -37,7 +37,7 @@ def stepwise_removals(samples: Samples, keep: Collection[str]) -> Iterator[tuple
 
 
 def _logistic(design: np.ndarray, y: np.ndarray, weight: np.ndarray, beta: np.ndarray) -> tuple[float, np.ndarray]:
-    """AIC and coefficients, by Newton's method from a warm start. A faint ridge keeps separated classes finite."""
+    """Return AIC and coefficients, by Newton's method from `beta`. A faint ridge keeps separated classes finite."""
 
     def cost(beta: np.ndarray) -> float:
         odds = design @ beta

@@ -49,6 +49,11 @@ EXCEPTIONS = [
         "A weight corrects for effort, and is no repeat: penalties and class balance go by the number of rows.",
     ),
     (
+        "check_sample_weights_invariance",
+        {"svm", "network"},
+        "Before version 1.6, this check shuffles the rows, and seeded draws of rows depend on their order.",
+    ),
+    (
         "check_dict_unchanged",
         {"maxent"},
         "Its look-up tables are built at the first prediction, since selection fits many models that never predict.",
@@ -241,5 +246,12 @@ WITH_EXAMPLES = [p for folder in FOLDERS for p in sorted(folder.glob("*.py")) if
 
 @pytest.mark.parametrize("path", WITH_EXAMPLES, ids=lambda path: path.stem)
 def test_the_examples_in_docstrings(path):
+    if path.stem == "boosting":
+        pytest.importorskip("lightgbm")
     failed, attempted = doctest.testmod(import_module(f"redstart.algorithms.{path.parent.name}.{path.stem}"))
     assert attempted and not failed
+
+
+def test_settings_may_be_numpy_numbers_as_in_a_parameter_grid():
+    plain, from_grid = (make_learner("ensemble", trees=trees).fit(X, Y) for trees in (4, np.int64(4)))
+    np.testing.assert_array_equal(plain.suitability(X), from_grid.suitability(X))
