@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..errors import InputError
 from ..samples.samples import is_categorical
 from .validation import require_columns
 
@@ -74,8 +75,13 @@ def encode(frame: pd.DataFrame, predictors: Sequence[Predictor]) -> np.ndarray:
         column = frame[predictor.name]
         if predictor.levels and is_categorical(column):
             row[:] = np.append(predictor.codes(column.cat.categories.to_numpy()), UNSEEN)[column.cat.codes]
+        elif predictor.levels:
+            row[:] = predictor.codes(column.to_numpy())
         else:
-            row[:] = predictor.codes(column.to_numpy()) if predictor.levels else column.to_numpy(float)
+            try:
+                row[:] = column.to_numpy(float)
+            except ValueError as error:
+                raise InputError(f"“{predictor.name}” holds text, but the model needs numbers. Convert it.") from error
     return values
 
 

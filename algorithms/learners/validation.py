@@ -65,7 +65,7 @@ def as_frame(X: ArrayLike) -> pd.DataFrame:
         frame = frame.set_axis([f"x{number}" for number in range(frame.shape[1])], axis=1)
     if frame.columns.has_duplicates:
         raise InputError(f"Several columns are named “{frame.columns[frame.columns.duplicated()][0]}”. Rename them.")
-    if other := [name for name, column in frame.items() if column.dtype != float and not is_categorical(column)]:
+    if other := [name for name, column in frame.items() if not _is_ready(column)]:
         frame = pd.DataFrame({**dict(frame.items()), **{name: _numbers_or_categories(frame[name]) for name in other}})
     if incomplete := [
         name
@@ -79,7 +79,16 @@ def as_frame(X: ArrayLike) -> pd.DataFrame:
     return frame
 
 
+def _is_ready(column: pd.Series) -> bool:
+    """Return whether a column holds floats, or categories that are numbers or text."""
+    if is_categorical(column):
+        return column.cat.categories.inferred_type in ("string", "integer", "floating", "boolean")
+    return bool(column.dtype == float)
+
+
 def _numbers_or_categories(column: pd.Series) -> pd.Series:
+    if is_categorical(column):
+        return column.cat.rename_categories(str)
     if pd.api.types.infer_dtype(column) == "string":
         return column.astype("category")
     if column.dtype.kind not in "mMc":

@@ -133,6 +133,13 @@ def test_frames_match_by_name_and_arrays_by_position():
     np.testing.assert_allclose(make_learner("glm").fit(text, Y).suitability(text), expected, atol=1e-6)
 
 
+def test_intervals_are_classes_and_text_is_no_number():
+    binned = X.assign(a=pd.qcut(X["a"], 3))
+    assert len(make_learner("glm").fit(binned, Y).predictors_[0].levels) == 3
+    with pytest.raises(InputError, match="“a” holds text"):
+        make_learner("glm").fit(X, Y).predict(binned)
+
+
 def test_selectors_keep_the_same_columns_of_frames_and_arrays():
     of_frame, of_array = (make_selector("forward").fit(table, Y) for table in (NUMBERS, NUMBERS.to_numpy()))
     assert list(of_frame.get_feature_names_out()) == list(of_array.get_feature_names_out(NUMBERS.columns)) == ["a", "b"]
