@@ -122,7 +122,7 @@ def destination(
     return (lon + np.degrees(turn) + 180) % 360 - 180, np.degrees(np.arcsin(np.clip(end, -1, 1)))
 
 
-def local_plane(x: np.ndarray, y: np.ndarray, crs: str) -> np.ndarray:
+def equal_area_xy_km(x: np.ndarray, y: np.ndarray, crs: str) -> np.ndarray:
     """Return points in km on an equal-area plane centred on them (Lambert azimuthal), so blocks are equal."""
     unit = geocentric(x, y, crs)
     unit /= np.linalg.norm(unit, axis=1, keepdims=True)

@@ -89,7 +89,7 @@ def file_names_are_unicode() -> bool:
     return sys.getfilesystemencoding() == "utf-8"
 
 
-def check_spelling(path: str | os.PathLike[str]) -> None:
+def check_path_encoding(path: str | os.PathLike[str]) -> None:
     """Refuse a path at which Python and GDAL would see two different files."""
     if not (file_names_are_unicode() or os.path.abspath(path).isascii()):
         raise InputError(

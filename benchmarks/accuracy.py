@@ -9,7 +9,7 @@ from nceas import every_species, samples_from
 from virtual import found, virtual_species
 
 from redstart.algorithms.evaluation.crossvalidation import Procedure, cross_validate_and_fit
-from redstart.algorithms.geodesy import local_plane
+from redstart.algorithms.geodesy import equal_area_xy_km
 from redstart.algorithms.learners import make_learner
 from redstart.algorithms.measures.metrics import auc
 from redstart.algorithms.samples.blocks import block_size, square_blocks
@@ -152,7 +152,7 @@ def _calibrated(seed):
     species = virtual_species(seed)
     cells = species.cells
     blocks = square_blocks(
-        local_plane(cells.x, cells.y, cells.crs), block_size(species.sample(species.records, 3000)) / 1.5
+        equal_area_xy_km(cells.x, cells.y, cells.crs), block_size(species.sample(species.records, 3000)) / 1.5
     )
     seen = (species.random.permutation(blocks.max() + 1) % 2 == 0)[blocks]
     samples = with_folds(species.sample(species.records, 3000, seen), FoldSettings(), 0)

@@ -29,7 +29,7 @@ from redstart.algorithms.evaluation.crossvalidation import Procedure, cross_vali
 from redstart.algorithms.geodesy import WGS84, geocentric
 from redstart.algorithms.learners import make_learner
 from redstart.algorithms.learners.ensemble import Ensemble
-from redstart.algorithms.mapping.mapset import Maps
+from redstart.algorithms.mapping.mapset import MapSet
 from redstart.algorithms.mapping.marks import SUITABLE
 from redstart.algorithms.measures.metrics import auc
 from redstart.algorithms.rasters.sources import RasterSource
@@ -181,7 +181,7 @@ def _region_job(recorded, seed, folder, **settings):
 def _projected(model, present, futures, folder, extent=None):
     settings = ProjectionSettings(extent=extent)
     sources = ([RasterSource(str(path)) for path in paths] for paths in (present, futures))
-    return project(model, *sources, settings, Maps(lambda name: folder / f"projected_{name}.tif")).table
+    return project(model, *sources, settings, MapSet(lambda name: folder / f"projected_{name}.tif")).table
 
 
 def warming(folder):

@@ -21,7 +21,7 @@ from qgis.core import (
 
 from ..algorithms.errors import InputError
 from ..algorithms.mapping.legends import Legend
-from ..algorithms.mapping.mapset import Maps
+from ..algorithms.mapping.mapset import MapSet
 from ..algorithms.rasters.geotiff import check_geotiff_name
 from ..algorithms.redaction import without_credentials
 from ..algorithms.runtime.gdal_errors import writing
@@ -29,7 +29,7 @@ from ..algorithms.runtime.monitor import Monitor, monitored
 from ..algorithms.runtime.outputs import Outputs, Place, WriteError, check_folder
 from ..algorithms.tables.database import DRIVERS, Database
 from ..algorithms.tables.geopackage import insert_rows
-from ..algorithms.text import check_spelling, unique_names
+from ..algorithms.text import check_path_encoding, unique_names
 from .loaded_layers import LoadedLayers
 from .places import PROVIDER, default_table, is_database, place_of, split_destination
 from .rows import Rows
@@ -165,10 +165,10 @@ class Destinations:
         self.show_rasters("LAYERS", self.files_in("FOLDER"), group)
         return {"LAYERS": self.files_in("FOLDER")}
 
-    def maps(self, folder: str) -> Maps:
-        return Maps(lambda stem: self.file_in(folder, f"{stem}.tif"))
+    def maps(self, folder: str) -> MapSet:
+        return MapSet(lambda stem: self.file_in(folder, f"{stem}.tif"))
 
-    def show_maps(self, folder: str, maps: Maps) -> list[str]:
+    def show_maps(self, folder: str, maps: MapSet) -> list[str]:
         """Style them, load each kind into a group, and give their final paths."""
         shown = []
         for kind, files in maps.files.items():
@@ -214,7 +214,7 @@ class Destinations:
         self.results[name] = target
         if PROVIDER.match(target):
             return
-        check_spelling(target)
+        check_path_encoding(target)
         path = Path(target).resolve()
         if not is_database(path):
             self._scratch[name] = self.files.stage(path)

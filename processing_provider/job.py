@@ -22,7 +22,7 @@ from ..algorithms.runtime.monitor import quietly, stage
 from ..algorithms.runtime.outputs import Outputs
 from ..algorithms.runtime.tasks import serial_blas, workers
 from ..algorithms.tables.table import Table
-from ..algorithms.text import check_spelling
+from ..algorithms.text import check_path_encoding
 from . import record_fields
 from .destinations import Destinations
 from .layers import Features, extent_text, raster_source, read_polygons, wkt
@@ -55,7 +55,7 @@ class Job:
                 self._take_rasters(name)
             elif kind == "file":
                 if not os.path.exists(self.text(name)):
-                    check_spelling(self.text(name))
+                    check_path_encoding(self.text(name))
                 self._input_uris.append(self.text(name))
         self.script = self.report_script = ""
         if self.has("SCRIPT"):

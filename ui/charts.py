@@ -10,7 +10,7 @@ from qgis.PyQt.QtGui import QFont, QFontMetrics, QPainter, QPen, QPolygonF
 from qgis.PyQt.QtWidgets import QWidget
 
 from ..algorithms.runtime.monitor import SearchProgress
-from .look import ACCENT, BLUE, faded, ink, soft
+from .look import ACCENT, BLUE, secondary_colour, text_colour, with_alpha
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
@@ -52,8 +52,8 @@ class Chart(QWidget):
     def draw(self, painter: QPainter) -> None:
         raise NotImplementedError
 
-    def write(self, painter: QPainter, box: QRectF, text: str, align: Any = LEFT, lesser: bool = False) -> None:
-        painter.setPen(soft(self) if lesser else ink(self))
+    def write(self, painter: QPainter, box: QRectF, text: str, align: Any = LEFT, secondary: bool = False) -> None:
+        painter.setPen(secondary_colour(self) if secondary else text_colour(self))
         painter.drawText(
             box, align, painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideMiddle, int(box.width()))
         )
@@ -67,14 +67,14 @@ class Chart(QWidget):
         plot = QRectF(left, 1.5 * line, width - left - 4, self.height() - 2.5 * line - 3)
         self.write(painter, QRectF(0, 0, width, line), titles[0])
         for value, height in zip(y, (plot.bottom() - 0.8 * line, plot.top() - 0.4 * line)):
-            self.write(painter, QRectF(0, height, left - 4, line), number(value), RIGHT, lesser=True)
+            self.write(painter, QRectF(0, height, left - 4, line), number(value), RIGHT, secondary=True)
         below = QRectF(left, plot.bottom() + 2, plot.width(), line)
         if ends:
-            self.write(painter, below, number(x[0]), LEFT, lesser=True)
-            self.write(painter, below, number(x[1]), RIGHT, lesser=True)
+            self.write(painter, below, number(x[0]), LEFT, secondary=True)
+            self.write(painter, below, number(x[1]), RIGHT, secondary=True)
         inset = self.span([number(end) for end in x]) + 4 if ends else 0
         self.write(painter, below.adjusted(inset, 0, -inset, 0), titles[1], CENTRE)
-        painter.setPen(ink(self, 0.3))
+        painter.setPen(text_colour(self, 0.3))
         painter.drawPolyline(QPolygonF([plot.topLeft(), plot.bottomLeft(), plot.bottomRight()]))
         across, up = plot.width() / (x[1] - x[0] or 1), plot.height() / (y[1] - y[0] or 1)
         return lambda a, b: QPointF(plot.left() + (a - x[0]) * across, plot.bottom() - (b - y[0]) * up)
@@ -100,11 +100,11 @@ class Bars(Chart):
         for at, (name, value, figure) in enumerate(self.rows):
             top = at * (self.line + 13)
             self.write(painter, QRectF(0, top, width - figures, self.line), name)
-            self.write(painter, QRectF(0, top, width, self.line), figure, RIGHT, lesser=True)
+            self.write(painter, QRectF(0, top, width, self.line), figure, RIGHT, secondary=True)
             track = QRectF(0, top + self.line + 1, width, 6)
-            painter.fillRect(track, ink(self, 0.08))
+            painter.fillRect(track, text_colour(self, 0.08))
             bar = QRectF((min(value, 0) - min(values)) * scale, track.top(), max(abs(value) * scale, 1), 6)
-            painter.fillRect(bar, faded(ACCENT if value >= 0 else BLUE, 1))
+            painter.fillRect(bar, with_alpha(ACCENT if value >= 0 else BLUE, 1))
 
 
 class Curve(Chart):
@@ -124,17 +124,17 @@ class Curve(Chart):
         if curve["categorical"]:
             place = self.axes(painter, (curve["name"], ""), (0, len(x)), (0, self._top), ends=False)
             for at, level in enumerate(x):
-                painter.fillRect(QRectF(place(at + 0.15, mean[at]), place(at + 0.85, 0)), faded(ACCENT, 0.85))
-                painter.setPen(ink(self, 0.7))
+                painter.fillRect(QRectF(place(at + 0.15, mean[at]), place(at + 0.85, 0)), with_alpha(ACCENT, 0.85))
+                painter.setPen(text_colour(self, 0.7))
                 painter.drawLine(place(at + 0.5, low[at]), place(at + 0.5, high[at]))
                 box = QRectF(place(at, 0), place(at + 1, 0) + QPointF(0, self.line + 4))
-                self.write(painter, box, str(level), CENTRE, lesser=True)
+                self.write(painter, box, str(level), CENTRE, secondary=True)
             return
         place = self.axes(painter, (curve["name"], ""), (x[0], x[-1]), (0, self._top))
         painter.setPen(Qt.PenStyle.NoPen)
-        painter.setBrush(faded(ACCENT, 0.22))
+        painter.setBrush(with_alpha(ACCENT, 0.22))
         painter.drawPolygon(QPolygonF([*map(place, x, low), *map(place, x[::-1], high[::-1])]))
-        painter.setPen(QPen(faded(ACCENT, 1), 2))
+        painter.setPen(QPen(with_alpha(ACCENT, 1), 2))
         painter.drawPolyline(QPolygonF(list(map(place, x, mean))))
 
 
@@ -159,7 +159,7 @@ class Search(Chart):
         place = self.axes(painter, titles, (0, longest), (0, round(1.1 * highest + 0.05, 1)))
         for search in searches:
             points = [place(step, gain) for step, gain in enumerate([0, *search.gains])]
-            colour = faded(ACCENT, 1) if search.is_final else ink(self, 0.25)
+            colour = with_alpha(ACCENT, 1) if search.is_final else text_colour(self, 0.25)
             painter.setPen(QPen(colour, 2 if search.is_final else 1))
             painter.drawPolyline(QPolygonF(points))
             painter.setBrush(colour)

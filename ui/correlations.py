@@ -9,7 +9,7 @@ from qgis.PyQt.QtGui import QPainter, QPen
 from qgis.PyQt.QtWidgets import QToolTip, QWidget
 
 from .charts import RIGHT, Chart
-from .look import ACCENT, BLUE, faded, ink
+from .look import ACCENT, BLUE, text_colour, with_alpha
 from .widgets import arrange, column, label, tip
 
 _MOVES = {Qt.Key.Key_Up: (-1, 0), Qt.Key.Key_Down: (1, 0), Qt.Key.Key_Left: (0, -1), Qt.Key.Key_Right: (0, 1)}
@@ -51,14 +51,18 @@ class HeatMap(Chart):
         for row, name in enumerate(self.data["names"]):
             if not shown.top() - self.line <= row * self.line <= shown.bottom():
                 continue
-            lesser = self.cell is not None and row not in self.cell
-            self.write(painter, QRectF(0, row * self.line, self._margin - 4, self.line), name, RIGHT, lesser)
+            secondary = self.cell is not None and row not in self.cell
+            self.write(painter, QRectF(0, row * self.line, self._margin - 4, self.line), name, RIGHT, secondary)
             for place, r in enumerate(self.data["r"][row]):
-                colour = ink(self, 0.15) if row == place else faded(ACCENT if r > 0 else BLUE, 0.04 + 0.96 * r * r)
+                colour = (
+                    text_colour(self, 0.15)
+                    if row == place
+                    else with_alpha(ACCENT if r > 0 else BLUE, 0.04 + 0.96 * r * r)
+                )
                 box = self.box(row, place)
                 painter.fillRect(box.adjusted(0, 0, -(box.width() > 5), -1), colour)
         if self.cell or self.hasFocus():
-            painter.setPen(QPen(ink(self), 2 if self.hasFocus() else 1))
+            painter.setPen(QPen(text_colour(self), 2 if self.hasFocus() else 1))
             painter.drawRect(self.box(*self.cell or (1, 0)).adjusted(0, 0, -1, -1))
 
     def mousePressEvent(self, event: Any) -> None:
@@ -106,7 +110,7 @@ class Scatter(Chart):
         titles = data["names"][cell[0]], data["names"][cell[1]]
         place = self.axes(painter, titles, (min(x), max(x)), (min(y), max(y)))
         painter.setPen(Qt.PenStyle.NoPen)
-        for kind, colour in (("background", ink(self, 0.2)), ("presences", faded(ACCENT, 0.8))):
+        for kind, colour in (("background", text_colour(self, 0.2)), ("presences", with_alpha(ACCENT, 0.8))):
             painter.setBrush(colour)
             for point in map(place, data[kind][cell[1]], data[kind][cell[0]]):
                 painter.drawEllipse(QPointF(point), 1.6, 1.6)

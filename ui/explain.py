@@ -48,7 +48,7 @@ class Explainer(QWidget):
         self.runner, self.tool = Runner(self, hidden=True), _Pointer(canvas)
         self.tool.setCursor(Qt.CursorShape.CrossCursor)
         self.tool.picked.connect(self._explain)
-        self.tool.deactivated.connect(self._put_down)
+        self.tool.deactivated.connect(self._on_deactivated)
         self.pick = button(self.tr("Explain a place"), self._toggle, self.tr("Then click the map"))
         self.pick.setCheckable(True)
         self.summary, self.bars, self.notice = label(), Bars(), Notice()
@@ -76,9 +76,9 @@ class Explainer(QWidget):
             return
         self._canvas.setMapTool(self.tool)
         self._canvas.setFocus()
-        self._say("note", self.tr("Click the map, or press Enter for its centre. Esc ends it."))
+        self._show_message("note", self.tr("Click the map, or press Enter for its centre. Esc ends it."))
 
-    def _put_down(self) -> None:
+    def _on_deactivated(self) -> None:
         self.pick.setChecked(False)
         if not self.bars.rows:
             self._answer.hide()
@@ -103,7 +103,7 @@ class Explainer(QWidget):
             place = None
         if place is None or not run.layer.dataProvider().sample(place, 1)[1]:
             self.runner.cancel()
-            self._say("note", self.tr("The map has no value there. Click a coloured or grey cell."))
+            self._show_message("note", self.tr("The map has no value there. Click a coloured or grey cell."))
             return
         rasters = run.rasters()
         if rasters != self._rasters[0]:
@@ -116,12 +116,12 @@ class Explainer(QWidget):
         }
         self.summary.setText(self.tr("Working it out…"))
         self.summary.show()
-        self.runner.start("explainpoint", given, self._show, lambda message: self._say("error", message))
+        self.runner.start("explainpoint", given, self._show, lambda message: self._show_message("error", message))
 
-    def _say(self, level: str, message: str) -> None:
+    def _show_message(self, level: str, message: str) -> None:
         self.summary.hide()
         self.bars.set_rows([])
-        self.notice.tell([(level, message)])
+        self.notice.set_findings([(level, message)])
         self._answer.show()
         self.answered.emit(self)
 
@@ -138,6 +138,6 @@ class Explainer(QWidget):
         )
         beyond = ", ".join(row["predictor"] for row in rows if row["beyond_range"])
         caution = self.tr("Beyond the values that the model was trained on: {}. Treat this place with care.")
-        self.notice.tell([("warning", caution.format(beyond))] if beyond else [])
+        self.notice.set_findings([("warning", caution.format(beyond))] if beyond else [])
         self._answer.show()
         self.answered.emit(self)

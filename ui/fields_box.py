@@ -47,7 +47,7 @@ class FieldsBox(QWidget):
             none = [("none", refusals[role])] if role in refusals else []
             fill(box, [("", first), *none, *zip(names, names)])
             choose(box, chosen)
-        self.notice.tell(self._session.findings("fields"))
+        self.notice.set_findings(self._session.findings("fields"))
         self.setVisible(bool(study.records and (check["columns"] or study.x_field)))
 
     def _choose(self, role: str, *_: object) -> None:

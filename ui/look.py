@@ -9,27 +9,27 @@ ACCENT, BLUE = "#c8501e", "#3f88b5"
 LEVELS = {"note": "#8b9299", "warning": "#d99a00", "error": "#d64545"}
 
 
-def ink(widget: QWidget, strength: float = 1) -> QColor:
+def text_colour(widget: QWidget, strength: float = 1) -> QColor:
     """Return the theme's text colour, or a fainter one."""
-    return faded(widget.palette().color(QPalette.ColorRole.WindowText), strength)
+    return with_alpha(widget.palette().color(QPalette.ColorRole.WindowText), strength)
 
 
-def soft(widget: QWidget) -> QColor:
+def secondary_colour(widget: QWidget) -> QColor:
     """Return the colour of secondary text. Dark themes have little contrast to spare."""
-    return ink(widget, 0.9 if ink(widget).lightness() > 127 else 0.68)
+    return text_colour(widget, 0.9 if text_colour(widget).lightness() > 127 else 0.68)
 
 
-def faded(colour: QColor | str, strength: float) -> QColor:
+def with_alpha(colour: QColor | str, strength: float) -> QColor:
     result = QColor(colour)
     result.setAlphaF(strength)
     return result
 
 
 def style_sheet(widget: QWidget) -> str:
-    text, lesser = ink(widget), soft(widget).name(QColor.NameFormat.HexArgb)
+    text, secondary = text_colour(widget), secondary_colour(widget).name(QColor.NameFormat.HexArgb)
 
     def css(colour: QColor | str, strength: float) -> str:
-        return faded(colour, strength).name(QColor.NameFormat.HexArgb)
+        return with_alpha(colour, strength).name(QColor.NameFormat.HexArgb)
 
     notices = "".join(
         f'QLabel[role="{level}"] {{ background: {css(LEVELS[level], 0.14)}; padding: 6px 8px; '
@@ -38,7 +38,7 @@ def style_sheet(widget: QWidget) -> str:
     )
     return f"""{notices}
         Chart {{ color: {text.name()}; }}
-        QLabel[role="note"] {{ color: {lesser}; }}
+        QLabel[role="note"] {{ color: {secondary}; }}
         QFrame[role="card"] {{ background: {css(text, 0.06)}; border: none; border-radius: 5px; }}
         QFrame[role="card"] QLabel[role="note"], QFrame[role="card"] QLabel[role="plain"],
         QFrame[role="card"] QLabel[role="heading"] {{ background: transparent; }}
@@ -49,8 +49,8 @@ def style_sheet(widget: QWidget) -> str:
         QPushButton[role="primary"]:disabled {{ background: {css(text, 0.1)}; color: {css(text, 0.45)};
             border-color: transparent; }}
         QToolButton[role="fold"] {{ background: transparent; border: 1px solid transparent; padding: 2px 0; }}
-        QToolButton[role="fold"]:focus {{ border: 1px dotted {lesser}; }}
-        QTabBar#steps::tab {{ background: transparent; color: {lesser}; border: none; margin: 0;
+        QToolButton[role="fold"]:focus {{ border: 1px dotted {secondary}; }}
+        QTabBar#steps::tab {{ background: transparent; color: {secondary}; border: none; margin: 0;
             border-bottom: 2px solid {css(text, 0.15)}; border-radius: 0; padding: 7px 2px; min-width: 0; }}
         QTabBar#steps::tab:selected {{ color: {css(text, 1)}; border-bottom-color: {ACCENT}; }}
         QTabBar#steps::tab:selected:focus {{ background: {css(text, 0.08)}; }}

@@ -13,7 +13,7 @@ from .charts import Search
 from .records_page import POINTS, layer_box
 from .session import Session
 from .study import LIMITED
-from .widgets import Fold, Notice, Page, button, caption, choices, choose, column, label
+from .widgets import Collapsible, Notice, Page, button, caption, choices, choose, column, label
 
 
 class ModelPage(Page):
@@ -29,10 +29,10 @@ class ModelPage(Page):
             "vif": (self.tr("Variance inflation"), self.tr("Drops those that the other predictors explain.")),
             "none": (self.tr("Use all"), self.tr("Uses every ticked predictor.")),
         }
-        self.selection = choices((word, texts[0]) for word, texts in self._methods.items())
+        self.selection = choices((method, texts[0]) for method, texts in self._methods.items())
         self.selection.activated.connect(lambda: session.update(selection=self.selection.currentData()))
         self._about_selection = label(role="note")
-        names = {word: entry.title[0].upper() + entry.title[1:] for word, entry in LEARNERS.items()}
+        names = {method: entry.title[0].upper() + entry.title[1:] for method, entry in LEARNERS.items()}
         self.learner = choices({**names, "ensemble": self.tr("Ensemble (recommended)")}.items())
         self.learner.activated.connect(lambda: session.update(learner=self.learner.currentData()))
         self.search, self.kept, self.failure, self.notice = Search(), label(), Notice(), Notice()
@@ -60,7 +60,7 @@ class ModelPage(Page):
         session.work.changed.connect(self._restart)
         session.work.traced.connect(self._trace)
 
-    def _more_options(self) -> Fold:
+    def _more_options(self) -> Collapsible:
         session = self._session
         self.most = QSpinBox(maximum=defaults.MAX_BANDS, specialValueText=self.tr("Automatic"))
         self.most.valueChanged.connect(lambda most: session.update(most=most))
@@ -77,7 +77,7 @@ class ModelPage(Page):
             self._open_dialog,
             self.tr("Open “Model a species” with these inputs. It cannot leave out single bands of a file."),
         )
-        return Fold(
+        return Collapsible(
             self.tr("More options"),
             column(
                 caption(self.tr("Most predictors to keep"), self.most),
@@ -109,8 +109,8 @@ class ModelPage(Page):
         # The dialog takes whole files only.
         whole = all(isinstance(entry, str) for entry in session.model_parameters().get("PREDICTORS", ()))
         self.everything.setEnabled(session.can_run and not session.checking and whole)
-        self.failure.tell(session.findings("run"))
-        self.notice.tell(session.findings("background"))
+        self.failure.set_findings(session.findings("run"))
+        self.notice.set_findings(session.findings("background"))
         running = session.work.running == "modelspecies"
         self._form.setVisible(not running)
         self._live.setVisible(running)

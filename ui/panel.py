@@ -42,7 +42,7 @@ class Panel(QgsDockWidget):
         session.modelled.connect(self._present)
         session.work.changed.connect(self._start_progress)
         session.work.progressed.connect(lambda percent: self.progress.setValue(int(percent)))
-        session.work.said.connect(self.status.setText)
+        session.work.status_changed.connect(self.status.setText)
         self.opened.connect(self.setFocus)
         self.closed.connect(self.results.explainer.release)
         QgsProject.instance().layersWillBeRemoved["QStringList"].connect(self._forget)
@@ -69,7 +69,7 @@ class Panel(QgsDockWidget):
             self._stack.addWidget(page)
         self.steps.currentChanged.connect(self._show)
         self.elsewhere, self.status = Notice(), label(role="note")
-        self.forward = button("", self._go_on, primary=True)
+        self.forward = button("", self._advance, primary=True)
         self.progress = QProgressBar(textVisible=False, accessibleName=self.tr("Progress"))
         self.cancel = button(self.tr("Cancel"), self.session.cancel)
         self._working = column(self.status, row(self.progress, self.cancel))
@@ -80,7 +80,7 @@ class Panel(QgsDockWidget):
         self.setWidget(body)
         self.setFocusProxy(self.steps)
 
-    def _obstacle(self) -> tuple[int, str] | None:
+    def _first_problem(self) -> tuple[int, str] | None:
         """Return the first step that stands in the way of a run, and why."""
         session = self.session
         for step, page in enumerate(self.pages):
@@ -95,7 +95,7 @@ class Panel(QgsDockWidget):
 
     def _next(self) -> tuple[str, int | None]:
         """Return the main button's text, and the step that it leads to unless it runs the model or opens the report."""
-        step, obstacle = self.steps.currentIndex(), self._obstacle()
+        step, obstacle = self.steps.currentIndex(), self._first_problem()
         if step == RESULTS and self.results.run is not None:
             return self.tr("Open the report"), None
         if obstacle and obstacle[0] < step and (obstacle[1] or step >= MODEL):
@@ -107,7 +107,7 @@ class Panel(QgsDockWidget):
             return self.tr("Back to the model"), MODEL
         return (self.tr("Next: predictors"), PREDICTORS) if step == RECORDS else (self.tr("Next: model"), MODEL)
 
-    def _go_on(self) -> None:
+    def _advance(self) -> None:
         step = self._next()[1]
         if step is not None:
             self.steps.setCurrentIndex(step)
@@ -117,7 +117,7 @@ class Panel(QgsDockWidget):
             self.results.open_report()
 
     def _show(self) -> None:
-        session, step, obstacle = self.session, self.steps.currentIndex(), self._obstacle()
+        session, step, obstacle = self.session, self.steps.currentIndex(), self._first_problem()
         self._stack.setCurrentIndex(step)
         for at, page in enumerate(self.pages):
             self.steps.mark(at, {level for level, _ in session.findings(*page.subjects)})
@@ -126,7 +126,7 @@ class Panel(QgsDockWidget):
         if obstacle and leads_to == obstacle[0] < step:
             missing = self.tr("Choose records first.") if leads_to == RECORDS else self.tr("Add predictors first.")
             reasons = [("error", obstacle[1]) if obstacle[1] else ("note", missing)]
-        self.elsewhere.tell(
+        self.elsewhere.set_findings(
             reasons or ([("note", self.tr("Checking…"))] if session.checking and not session.busy else [])
         )
         lacking = {RECORDS: not session.study.records, PREDICTORS: not session.study.rasters}.get(step, False)

@@ -97,9 +97,9 @@ class RecordsPage(Page):
         for control in (self.example, self.file, self.columns):
             control.setEnabled(not session.busy)
         self.download.setEnabled(bool(self.name.text().strip()) and not session.busy)
-        self._example_notice.tell(session.findings("example"))
-        self.notice.tell(session.findings("records", "fetch"))
-        self.species_notice.tell(session.findings("species"))
+        self._example_notice.set_findings(session.findings("example"))
+        self.notice.set_findings(session.findings("records", "fetch"))
+        self.species_notice.set_findings(session.findings("species"))
         failed = {about for about in ("records", "fetch") if any(f[0] == "error" for f in session.findings(about))}
         self.columns.setVisible(bool(self._file if "fetch" in failed else failed and study.records_file))
         names = session.check["species"]

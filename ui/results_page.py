@@ -15,7 +15,7 @@ from . import runs
 from .charts import Bars, Curve
 from .explain import Explainer
 from .threshold import Threshold
-from .widgets import Buttons, Fold, Notice, Page, button, choices, choose, column, fill, label
+from .widgets import Buttons, Collapsible, Notice, Page, button, choices, choose, column, fill, label
 
 _MOST_CURVES = 12
 
@@ -31,7 +31,7 @@ class ResultsPage(Page):
         self.empty = label(role="note")
         self.headline, self.relies, self.score = label(role="heading"), label(), label(role="note")
         self.doubt, self.cautions = Notice(), Notice()
-        self._cautions = Fold("", self.cautions)
+        self._cautions = Collapsible("", self.cautions)
         self.copy = button(self.tr("Copy as Python"), self._copy, self.tr("This run as a script for the console"))
         self.folder = button(self.tr("Open folder"), self._open_folder, self.tr("The map, report and model files"))
         self._copied = QTimer(self, singleShot=True, interval=2000, timeout=self._reset_copy)
@@ -103,9 +103,9 @@ class ResultsPage(Page):
         cautions = details["cautions"]
         # Runs from 0.1.0 were tested against chance alone.
         in_doubt = details.get("in_doubt", not details["beats_chance"])
-        self.doubt.tell([("error", self.tr("Do not rely on this model."))] if in_doubt else [])
+        self.doubt.set_findings([("error", self.tr("Do not rely on this model."))] if in_doubt else [])
         self._cautions.toggle.setChecked(in_doubt)
-        self.cautions.tell(("warning", text) for text in cautions)
+        self.cautions.set_findings(("warning", text) for text in cautions)
         self._cautions.toggle.setText(self.tr("Cautions ({})").format(len(cautions)))
         self._cautions.setVisible(bool(cautions))
         drops = sorted(((name, fmean(folds)) for name, folds in details["importance"].items()), key=lambda d: -d[1])
@@ -134,5 +134,5 @@ class ResultsPage(Page):
     def _browse(self, path: Path) -> None:
         if not path.exists() or not QDesktopServices.openUrl(QUrl.fromLocalFile(str(path))):
             lasting = [finding for finding in self.doubt.findings if finding[0] == "error"]
-            self.doubt.tell([*lasting, ("warning", self.tr("QGIS could not open {}.").format(path))])
+            self.doubt.set_findings([*lasting, ("warning", self.tr("QGIS could not open {}.").format(path))])
             self.reveal(self.doubt)

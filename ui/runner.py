@@ -42,7 +42,7 @@ def _libraries() -> threading.Thread:
 
 
 class _Feedback(QgsProcessingFeedback):
-    said = pyqtSignal(str)
+    status_changed = pyqtSignal(str)
     traced = pyqtSignal(object)
 
     def __init__(self) -> None:
@@ -51,7 +51,7 @@ class _Feedback(QgsProcessingFeedback):
         self.warnings: list[str] = []
 
     def setProgressText(self, text: str) -> None:
-        self.said.emit(text)
+        self.status_changed.emit(text)
 
     def pushWarning(self, warning: str) -> None:
         self.warnings.append(warning)
@@ -92,7 +92,7 @@ class Runner(QObject):
 
     changed = pyqtSignal()
     progressed = pyqtSignal(float)
-    said = pyqtSignal(str)
+    status_changed = pyqtSignal(str)
     traced = pyqtSignal(object)
 
     def __init__(self, parent: QObject, hidden: bool = False) -> None:
@@ -148,7 +148,7 @@ class Runner(QObject):
         flags = [QgsTask.Flag.CanCancel | QgsTask.Flag.Hidden | QgsTask.Flag.CancelWithoutPrompt] if hide else []
         call.task = QgsProcessingAlgRunnerTask(algorithm, call.parameters, call.context, call.feedback, *flags)
         call.feedback.progressChanged.connect(lambda percent: call is self._call and self.progressed.emit(percent))
-        call.feedback.said.connect(lambda text: call is self._call and self.said.emit(text))
+        call.feedback.status_changed.connect(lambda text: call is self._call and self.status_changed.emit(text))
         call.feedback.traced.connect(lambda progress: call is self._call and self.traced.emit(progress))
         call.task.executed.connect(lambda succeeded, results: self._ended(call, succeeded, results))
         _live.append(call)

@@ -18,7 +18,7 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QCoreApplication
 
 from .look import ACCENT
-from .study import located, portable
+from .study import relative_paths, resolve_path
 
 FILES = {
     "SUITABILITY": "suitability.tif",
@@ -74,7 +74,7 @@ class Run:
         relative, names = self.notes["relative"], self.notes["names"]
         unchanged = names == _layer_names(list(names))
         return [
-            located(entry, relative) if isinstance(entry, str) else [located(entry[0], relative), *entry[1:]]
+            resolve_path(entry, relative) if isinstance(entry, str) else [resolve_path(entry[0], relative), *entry[1:]]
             for entry in self.notes["rasters" if unchanged else "bands"]
         ]
 
@@ -108,7 +108,7 @@ def notes_on(given: dict[str, Any], bands: list[list[Any]]) -> dict[str, Any]:
         "rasters": rasters,
         "names": _layer_names([entry for entry in rasters if isinstance(entry, str)]),
         "bands": bands,
-        "relative": portable([*rasters, *(path for path, *_ in bands)]),
+        "relative": relative_paths([*rasters, *(path for path, *_ in bands)]),
         "threshold": 0,
     }
 

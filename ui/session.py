@@ -51,7 +51,7 @@ class Session(QObject):
         # What the last piece of work had to say: about, level and message, as in a check's findings.
         self._remarks: list[list[str]] = []
         self._checked: dict[str, Any] | None = {}
-        self._names_hold = False
+        self._names_are_current = False
         self._watched: list[Any] = []
         self._delay = QTimer(self, singleShot=True, interval=250, timeout=self._start_check)
         self.work.changed.connect(self.changed)
@@ -151,14 +151,14 @@ class Session(QObject):
             self.check = {**self.check, "findings": [], "species": [], "columns": [], "fields": {}, "area": None}
         self.study, self._remarks = replace(start, **changes), []
         if self.study.rasters != old.rasters:
-            self._names_hold = False
+            self._names_are_current = False
             self.check = {**self.check, "findings": [], "predictors": [], "correlation": None}
         self._review()
 
     def _check_parameters(self) -> dict[str, Any]:
         if not self.study.records and not self.study.rasters:
             return {}
-        return parameters.for_check(self.study, self.check["predictors"] if self._names_hold else [])
+        return parameters.for_check(self.study, self.check["predictors"] if self._names_are_current else [])
 
     def _review(self) -> None:
         self._watch(self.study.layers)
@@ -195,7 +195,7 @@ class Session(QObject):
 
         The user's marks go by name, so they may call for a second check once the names are known.
         """
-        self.check, self._names_hold = check, True
+        self.check, self._names_are_current = check, True
         if self.study.species and len(check["species"]) == 1 and self.study.species != check["species"][0]:
             self.study = replace(self.study, species="")
         self._review()
@@ -203,7 +203,7 @@ class Session(QObject):
             self.run()
 
     def _layer_changed(self, *_: object) -> None:
-        self._checked, self._names_hold = None, False
+        self._checked, self._names_are_current = None, False
         self._review()
 
     def _watch(self, identifiers: list[str]) -> None:
@@ -246,6 +246,6 @@ class Session(QObject):
         gone: dict[str, Any] = {key: "" for key in _VECTORS if not project.mapLayer(getattr(study, key))}
         gone["rasters"] = [entry for entry in study.rasters if project.mapLayer(entry) or Path(entry).is_absolute()]
         self.study, self.check, self._remarks = replace(study, **gone), _UNCHECKED, []
-        self._checked, self._names_hold = {}, False
+        self._checked, self._names_are_current = {}, False
         self._review()
         self.loaded.emit()

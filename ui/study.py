@@ -70,12 +70,12 @@ class Study:
         return base / (f"{stem}, {file_stem(detail).strip('. ')}" if detail else stem)
 
 
-def portable(entries: list[Any]) -> dict[str, str]:
+def relative_paths(entries: list[Any]) -> dict[str, str]:
     """Return the files among the entries, each with its path from the project."""
     return {e: QgsProject.instance().writePath(e) for e in entries if isinstance(e, str) and os.path.isabs(e)}
 
 
-def located(entry: str, relative: dict[str, str]) -> str:
+def resolve_path(entry: str, relative: dict[str, str]) -> str:
     """Return a file's path, also if it has moved together with the project."""
     moved = QgsProject.instance().readPath(relative[entry]) if entry in relative else entry
     return moved if os.path.exists(moved) else entry
@@ -84,7 +84,7 @@ def located(entry: str, relative: dict[str, str]) -> str:
 def save(study: Study) -> None:
     project = QgsProject.instance()
     if study != Study() or project.readEntry(*_ENTRY)[1]:
-        paths = portable([study.folder, study.records_file, *study.rasters])
+        paths = relative_paths([study.folder, study.records_file, *study.rasters])
         project.writeEntry(*_ENTRY, json.dumps({**asdict(study), "relative": paths}))
 
 
@@ -94,8 +94,10 @@ def load() -> Study:
         stored = dict(json.loads(QgsProject.instance().readEntry(*_ENTRY)[0]))
         values = {key: stored[key] for key, usual in asdict(Study()).items() if type(stored.get(key)) is type(usual)}
         relative = dict(stored.get("relative", {}))
-        values["rasters"] = [located(entry, relative) for entry in values.get("rasters", []) if isinstance(entry, str)]
-        values.update({key: located(values[key], relative) for key in ("folder", "records_file") if key in values})
+        values["rasters"] = [
+            resolve_path(entry, relative) for entry in values.get("rasters", []) if isinstance(entry, str)
+        ]
+        values.update({key: resolve_path(values[key], relative) for key in ("folder", "records_file") if key in values})
     except (ValueError, TypeError):
         return Study()
     return Study(**values)

@@ -103,7 +103,7 @@ def card(*widgets: QWidget) -> QWidget:
 
 
 def arrange(holder: QWidget, widgets: Iterable[QWidget], margin: int = 0, kind: type = QVBoxLayout) -> QWidget:
-    """Return lay the widgets out in the holder, in a column unless `kind` is another layout, and return the holder."""
+    """Lay the widgets out in the holder, in a column unless `kind` is another layout, and return the holder."""
     layout = kind(holder)
     layout.setContentsMargins(margin, margin, margin, margin)
     layout.setSpacing(6)
@@ -126,7 +126,7 @@ class Buttons(QWidget):
         self.layout().setDirection(ways.LeftToRight if needed <= self.width() else ways.TopToBottom)
 
 
-class Fold(QWidget):
+class Collapsible(QWidget):
     """A part that stays closed until it is asked for. QGIS's collapsible box cannot be opened by keyboard."""
 
     def __init__(self, title: str, body: QWidget) -> None:
@@ -151,7 +151,7 @@ class Notice(QWidget):
         arrange(self, ())
         self.hide()
 
-    def tell(self, findings: Iterable[tuple[str, str]]) -> None:
+    def set_findings(self, findings: Iterable[tuple[str, str]]) -> None:
         ordered = sorted(findings, key=lambda finding: _ORDER.index(finding[0]))
         if ordered == self.findings:
             return

@@ -16,7 +16,7 @@ from ..rasters.stack import RasterStack, check_size
 from ..runtime.monitor import note, warn
 from ..text import count
 from . import CLIMATE_GROUPS, bioclim
-from .ground import Ground
+from .ground import CellGeometry
 from .layer_files import BLOCK, LayerFiles, Ranges, is_striped
 from .months import monthly_bands
 from .temperature_units import Unit, temperature_unit
@@ -43,7 +43,7 @@ def open_months(
 
 
 def derive_climate(
-    stack: RasterStack, groups: Sequence[str], unit_word: str, path_for: Callable[[str], Path]
+    stack: RasterStack, groups: Sequence[str], unit_name: str, path_for: Callable[[str], Path]
 ) -> Ranges:
     """Write the layers of `groups`. A cell has data only if every month of every variable does."""
     if not groups:
@@ -52,7 +52,7 @@ def derive_climate(
     rows, columns = stack.window.shape
     strip = min(max(BLOCK**2 // columns, 1), rows) if is_striped(stack) else 0
     tiles = stack.window.tiles(strip, columns) if strip else stack.window.tiles(BLOCK, 2 * BLOCK)
-    unit = _checked_unit(_sample(stack, tiles), unit_word)
+    unit = _checked_unit(_sample(stack, tiles), unit_name)
     paths = {name: path_for(name) for group in groups for name in CLIMATE_GROUPS[group]}
 
     def compute(tile: Window) -> Iterator[tuple[str, Window, np.ndarray]]:
@@ -94,7 +94,7 @@ def _southern(grid: Grid, tile: Window) -> np.ndarray:
     latitude = transform(*grid.position(*tile.lattice(9)), grid.crs, WGS84)[1]
     if (latitude > 1).all() or (latitude < -1).all():
         return latitude[:1] < 0
-    return Ground(grid, tile).latitude < 0
+    return CellGeometry(grid, tile).latitude < 0
 
 
 def _sample(stack: RasterStack, tiles: Sequence[Window]) -> np.ndarray:
@@ -111,14 +111,14 @@ def _sample(stack: RasterStack, tiles: Sequence[Window]) -> np.ndarray:
     return np.concatenate(found, axis=2)
 
 
-def _checked_unit(sample: np.ndarray, word: str) -> Unit:
+def _checked_unit(sample: np.ndarray, unit_name: str) -> Unit:
     low, high, rain = sample[:3]
     if rain.min() < -1:
         raise InputError(
             f"The precipitation goes down to {rain.min():.5g}. Check that the layers are precipitation, and that "
             "their nodata value is set."
         )
-    unit = temperature_unit(low, high, word)
+    unit = temperature_unit(low, high, unit_name)
     if len(sample) > 3 and np.mean((sample[3] < low - unit.per_degree) | (sample[3] > high + unit.per_degree)) > 0.1:
         raise InputError(
             "The mean temperature does not lie between the minimum and the maximum. Give all three in the same unit, "

@@ -14,14 +14,14 @@ from scipy.sparse import csgraph
 from ..rasters.grid import Grid, Window
 from ..runtime.monitor import advance, checkpoint, stage
 from ..runtime.tasks import run_tasks
-from .ground import Ground
+from .ground import CellGeometry
 from .layer_files import BLOCK
-from .surface import completed
+from .surface import extrapolate_missing
 
 # Rows down and columns across. The nearer neighbours come first, to win ties.
 _STEPS = ((0, 1), (0, -1), (1, 0), (-1, 0), (1, 1), (-1, -1), (1, -1), (-1, 1))
 # In place of a step: the water leaves the DEM here, or there is no lower neighbour.
-_OUT, _STUCK = 8, 9
+_OUT, _SINK = 8, 9
 
 
 def drained_area(heights: np.ndarray, grid: Grid, window: Window) -> np.ndarray:
@@ -29,12 +29,12 @@ def drained_area(heights: np.ndarray, grid: Grid, window: Window) -> np.ndarray:
     with stage(0, 0.6):
         fill_depressions(heights, grid, window)
     with stage(0.6, 0.75):
-        steps = _descents(heights, grid, window)
+        steps = _flow_directions(heights, grid, window)
     _cross_flats(heights, steps)
     area = np.zeros(heights.shape, np.float32)
     for tile in window.tiles(BLOCK, 16 * BLOCK):
         checkpoint()
-        _part(area, window, tile)[...] = Ground(grid, tile).area()
+        _part(area, window, tile)[...] = CellGeometry(grid, tile).area()
     _accumulate(area.ravel(), _receivers(steps))
     return area
 
@@ -42,12 +42,12 @@ def drained_area(heights: np.ndarray, grid: Grid, window: Window) -> np.ndarray:
 def fill_depressions(heights: np.ndarray, grid: Grid, window: Window) -> None:
     """Raise each cell to the lowest level from which water can reach the edge of the data."""
     with stage(0, 0.25):
-        steps = _descents(heights, grid, window)
-    pits, number = ndimage.label(steps == _STUCK, np.ones((3, 3)))
+        steps = _flow_directions(heights, grid, window)
+    pits, number = ndimage.label(steps == _SINK, np.ones((3, 3)))
     if number == 0:
         return
     # Catchment 0 is everything that already drains out.
-    catchments = pits.ravel()[_ends(_receivers(steps))].reshape(heights.shape)
+    catchments = pits.ravel()[_outlets(_receivers(steps))].reshape(heights.shape)
     del pits, steps
     advance(0.5)
     levels = _spill_levels(*_passes(heights, catchments, number + 1), number + 1)
@@ -59,7 +59,7 @@ def _part(array: np.ndarray, window: Window, tile: Window, down: int = 0, across
     return array[tile.top - window.top + 1 + down :, tile.left - window.left + 1 + across :][:rows, :columns]
 
 
-def _descents(heights: np.ndarray, grid: Grid, window: Window) -> np.ndarray:
+def _flow_directions(heights: np.ndarray, grid: Grid, window: Window) -> np.ndarray:
     """Return each cell's direction of steepest descent.
 
     The ground is taken to go on sloping past an edge, so water does not gather along it.
@@ -67,11 +67,11 @@ def _descents(heights: np.ndarray, grid: Grid, window: Window) -> np.ndarray:
     steps, windows = np.full(heights.shape, _OUT, np.uint8), sliding_window_view(heights, (3, 3))
 
     def work(tile: Window) -> None:
-        ground, centre, chosen = Ground(grid, tile), _part(heights, window, tile), _part(steps, window, tile)
+        ground, centre, chosen = CellGeometry(grid, tile), _part(heights, window, tile), _part(steps, window, tile)
         drops = [centre - _part(heights, window, tile, *step) for step in _STEPS]
         inland = ~np.isnan(sum(drops))
-        chosen[inland], edge = _STUCK, np.nonzero(~inland & ~np.isnan(centre))
-        around = completed(_part(windows, window, tile, -1, -1)[edge])
+        chosen[inland], edge = _SINK, np.nonzero(~inland & ~np.isnan(centre))
+        around = extrapolate_missing(_part(windows, window, tile, -1, -1)[edge])
         steepest = np.zeros_like(centre)
         for index, ((down, across), drop) in enumerate(zip(_STEPS, drops)):
             missing = np.isnan(drop)
@@ -95,7 +95,7 @@ def _receivers(steps: np.ndarray) -> np.ndarray:
     return np.arange(steps.size, dtype=np.int32) + _offsets(steps.shape[1])[steps.ravel()]
 
 
-def _ends(receivers: np.ndarray) -> np.ndarray:
+def _outlets(receivers: np.ndarray) -> np.ndarray:
     """Return where each path ends. Every round at least doubles how far a cell sees."""
     for part in np.array_split(receivers, len(receivers) // 2**20 + 1):
         moving = np.arange(len(part))
@@ -152,14 +152,14 @@ def _spill_levels(pairs: np.ndarray, crossings: np.ndarray, number: int) -> np.n
 def _cross_flats(heights: np.ndarray, steps: np.ndarray) -> None:
     """Send the water on level ground towards its nearest way out, working inwards from those."""
     z, chosen, offsets = heights.ravel(), steps.ravel(), _offsets(heights.shape[1])[:8]
-    stuck = steps == _STUCK
+    stuck = steps == _SINK
     front = np.flatnonzero(ndimage.maximum_filter(stuck, 3) & ~stuck)
     while len(front):
         checkpoint()
         reached, level = [], z[front]
         for index, offset in enumerate(offsets):
             cells = front - offset
-            reached.append(cells[(chosen[cells] == _STUCK) & (z[cells] == level)])
+            reached.append(cells[(chosen[cells] == _SINK) & (z[cells] == level)])
             chosen[reached[-1]] = index
         front = np.concatenate(reached)
 

@@ -14,7 +14,7 @@ from ..rasters.grid import Grid, Window
 _TRUE_TO_SCALE = 0.01
 
 
-class Ground:
+class CellGeometry:
     """The facts about a window's cells, each of which broadcasts to its shape.
 
     In a projection they are interpolated between nodes that are fixed to the grid, so no tile leaves a seam.
@@ -25,7 +25,7 @@ class Ground:
 
     @cached_property
     def latitude(self) -> np.ndarray:
-        return self._spread(self._nodes["latitude"])
+        return self._interpolate(self._nodes["latitude"])
 
     @cached_property
     def longitude(self) -> np.ndarray:
@@ -33,16 +33,16 @@ class Ground:
             x, y = self._grid.centres(np.array(self._window.top), np.arange(self._window.left, self._window.right))
             return (transform(x, np.full(len(x), y), self._grid.crs, WGS84)[0][None] + 180) % 360 - 180
         angle = np.radians(self._nodes["longitude"])
-        return np.degrees(np.arctan2(self._spread(np.sin(angle)), self._spread(np.cos(angle))))
+        return np.degrees(np.arctan2(self._interpolate(np.sin(angle)), self._interpolate(np.cos(angle))))
 
     @cached_property
     def width(self) -> Any:
         """The metres from one column to the next."""
-        return self._grid.cell_width * _metres(self._grid) or self._fact("width")
+        return self._grid.cell_width * _metres(self._grid) or self._measurement("width")
 
     @cached_property
     def height(self) -> Any:
-        return self._grid.cell_height * _metres(self._grid) or self._fact("height")
+        return self._grid.cell_height * _metres(self._grid) or self._measurement("height")
 
     @cached_property
     def square(self) -> bool:
@@ -52,12 +52,12 @@ class Ground:
     @cached_property
     def corner(self) -> tuple[Any, Any]:
         """The cosine and sine of the angle from a row, rightwards, to a column, upwards."""
-        return (0.0, 1.0) if self.square else (self._fact("corner_cos"), self._fact("corner_sin"))
+        return (0.0, 1.0) if self.square else (self._measurement("corner_cos"), self._measurement("corner_sin"))
 
     @cached_property
     def turn(self) -> tuple[Any, Any]:
         """The cosine and sine of the angle from true east to a row, anticlockwise."""
-        return (1.0, 0.0) if self._geographic else (self._fact("turn_cos"), self._fact("turn_sin"))
+        return (1.0, 0.0) if self._geographic else (self._measurement("turn_cos"), self._measurement("turn_sin"))
 
     def distance(self, right: float, up: float) -> Any:
         """Return the metres of a step of so many columns and rows."""
@@ -73,8 +73,8 @@ class Ground:
         up = (north * cos - east * sin) / corner_sin
         return (east * cos + north * sin - up * corner_cos) / self.width, up / self.height
 
-    def _fact(self, name: str) -> np.ndarray:
-        return self._spread(self._nodes[name].astype(np.float32))
+    def _measurement(self, name: str) -> np.ndarray:
+        return self._interpolate(self._nodes[name].astype(np.float32))
 
     @cached_property
     def _nodes(self) -> dict[str, np.ndarray]:
@@ -86,7 +86,7 @@ class Ground:
         rows, columns = (np.arange(a // step, (b - 1) // step + 2) * step for a, b in ((top, bottom), (left, right)))
         return _measure(self._grid, *np.meshgrid(rows, columns, indexing="ij"))
 
-    def _spread(self, nodes: np.ndarray) -> np.ndarray:
+    def _interpolate(self, nodes: np.ndarray) -> np.ndarray:
         if self._geographic:
             return nodes
         step, (top, left, bottom, right) = _node_step(self._grid), self._window
@@ -113,9 +113,9 @@ def _metres(grid: Grid) -> float:
     """Return the metres in a unit of the CRS, or 0 if that differs over the grid or from what the CRS says."""
     if is_geographic(grid.crs):
         return 0
-    unit, facts = float(spatial_reference(grid.crs).GetLinearUnits()), _measure(grid, *grid.window.lattice(9))
-    scales = [facts["width"] / (grid.cell_width * unit), facts["height"] / (grid.cell_height * unit)]
-    errors = np.abs([scales[0] - 1, scales[1] - 1, facts["corner_cos"], facts["corner_sin"] - 1])
+    unit, measurements = float(spatial_reference(grid.crs).GetLinearUnits()), _measure(grid, *grid.window.lattice(9))
+    scales = [measurements["width"] / (grid.cell_width * unit), measurements["height"] / (grid.cell_height * unit)]
+    errors = np.abs([scales[0] - 1, scales[1] - 1, measurements["corner_cos"], measurements["corner_sin"] - 1])
     return unit if (errors < _TRUE_TO_SCALE).all() else 0
 
 
@@ -131,7 +131,7 @@ def _measure(grid: Grid, rows: np.ndarray, columns: np.ndarray) -> dict[str, np.
     # As complex numbers, with east as the real part. Each step is half a cell, in km.
     row, column = (2000 * (step * (east + 1j * north)).sum(axis=1) for step in (right - left, above - below))
     turn, corner = np.angle(row), np.angle(column) - np.angle(row)
-    facts = {
+    measurements = {
         "longitude": longitude,
         "latitude": latitude,
         # A row that is centred on a pole has no width.
@@ -142,4 +142,4 @@ def _measure(grid: Grid, rows: np.ndarray, columns: np.ndarray) -> dict[str, np.
         "corner_cos": np.cos(corner),
         "corner_sin": np.sin(corner),
     }
-    return {name: values.reshape(shape) for name, values in facts.items()}
+    return {name: values.reshape(shape) for name, values in measurements.items()}

@@ -14,13 +14,13 @@ from ..rasters.stack import RasterStack
 from ..runtime.monitor import checkpoint
 
 
-def with_patches(window: Window, size: int) -> Window:
+def padded_window(window: Window, size: int) -> Window:
     """Return the cells that the patches of a window's cells cover."""
     return window.grown(size // 2, (size - 1) // 2)
 
 
 class Patches:
-    """The patches of a window's cells, from the values of `with_patches` of that window.
+    """The patches of a window's cells, from the values of `padded_window` of that window.
 
     Each summary has the window's shape, and is NaN where the cell itself has no data.
     """
@@ -64,10 +64,10 @@ class Patches:
         return self._sum(marks.astype(np.min_scalar_type(self._size**2)))
 
     def _sum(self, values: np.ndarray) -> np.ndarray:
-        return over_patches(values, self._size, np.add)
+        return moving_window(values, self._size, np.add)
 
 
-def over_patches(values: np.ndarray, size: int, combine: Callable[..., np.ndarray]) -> np.ndarray:
+def moving_window(values: np.ndarray, size: int, combine: Callable[..., np.ndarray]) -> np.ndarray:
     """Combine the cells of every patch that lies wholly within `values`."""
     return _runs(_runs(values, size, combine).T, size, combine).T
 
@@ -87,7 +87,7 @@ def patch_means(stack: RasterStack, rows: np.ndarray, columns: np.ndarray, size:
 
     def read(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         window, found = Window.around(rows, columns), []
-        for name, values in zip(stack.names, stack.read_layers(with_patches(window, size))):
+        for name, values in zip(stack.names, stack.read_layers(padded_window(window, size))):
             patches = Patches(values, size)
             summary = patches.commonest() if name in stack.categorical else patches.mean()
             found.append(summary[rows - window.top, columns - window.left])

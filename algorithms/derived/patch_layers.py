@@ -18,7 +18,7 @@ from ..runtime.tasks import run_tasks
 from ..text import count, file_stems, listing
 from . import MAX_SHARED_CLASSES
 from .layer_files import LayerFiles, Ranges, large_parts, small_tiles
-from .neighbourhood import Patches, with_patches
+from .neighbourhood import Patches, padded_window
 
 # The layers to make of one predictor, by name.
 Plan = dict[str, Callable[[Patches], np.ndarray]]
@@ -88,7 +88,7 @@ def _classes(layer: RasterStack) -> list[float]:
 
 
 def _compute(layer: RasterStack, size: int, plan: Plan, part: Window) -> Iterator[tuple[str, Window, np.ndarray]]:
-    (whole,) = layer.read_layers(with_patches(part, size))
+    (whole,) = layer.read_layers(padded_window(part, size))
     for tile, values in small_tiles(part, whole):
         patches = Patches(values, size)
         for name, summary in plan.items():

@@ -110,7 +110,7 @@ def _steps(last: int) -> Iterator[int]:
 
 @lru_cache(maxsize=200)
 def _sunshine(degrees: int) -> np.ndarray:
-    """Return directions × levels of the horizon's sine × east, north and up: a year's sunshine from above it, in MJ/m²."""
+    """Return a year's sunshine above each horizon in MJ/m², as directions × levels of its sine × east, north, up."""
     days, moments = np.arange(3, 366, 5)[:, None], 720
     season, latitude = 2 * np.pi * days / 365, math.radians(degrees)
     # Each day's moments are shifted a little, so that together they cover the sky evenly.

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from ..runtime.monitor import checkpoint
-from .ground import Ground
-from .neighbourhood import over_patches
+from .ground import CellGeometry
+from .neighbourhood import moving_window
 
 _VALUES_AT_ONCE = 2**20
 
@@ -21,7 +21,9 @@ class Surface:
     A window that lacks cells is completed, so that a plane gives the same answer right up to its edge.
     """
 
-    def __init__(self, heights: np.ndarray, margin: int, ground: Ground, window: int, position_window: int) -> None:
+    def __init__(
+        self, heights: np.ndarray, margin: int, ground: CellGeometry, window: int, position_window: int
+    ) -> None:
         self.heights, self.margin, self.ground = heights, margin, ground
         self._window, self._position_window = window, position_window
         self.centre = self._around(1)
@@ -79,9 +81,9 @@ class Surface:
 
     def roughness(self) -> np.ndarray:
         size = self._window
-        squares = over_patches(self._around(size).astype(float) ** 2, size, np.add) / size**2
+        squares = moving_window(self._around(size).astype(float) ** 2, size, np.add) / size**2
         variance = np.where(self.relief() == 0, 0, squares - self._mean**2).clip(min=0)
-        return self._mended(variance, size, lambda windows: windows.var(axis=(1, 2), dtype=float))
+        return self._fill_edges(variance, size, lambda windows: windows.var(axis=(1, 2), dtype=float))
 
     def slope_position(self) -> np.ndarray:
         return self.centre - self._mean_of(self._position_window)
@@ -143,12 +145,12 @@ class Surface:
         return self._mean_of(self._window)
 
     def _extreme(self, pick: np.ufunc) -> np.ndarray:
-        found = over_patches(self._around(self._window), self._window, pick)
-        return self._mended(found, self._window, lambda windows: pick.reduce(windows, axis=(1, 2)))
+        found = moving_window(self._around(self._window), self._window, pick)
+        return self._fill_edges(found, self._window, lambda windows: pick.reduce(windows, axis=(1, 2)))
 
     def _mean_of(self, size: int) -> np.ndarray:
-        found = over_patches(self._around(size).astype(float), size, np.add) / size**2
-        return self._mended(found, size, lambda windows: windows.mean(axis=(1, 2), dtype=float))
+        found = moving_window(self._around(size).astype(float), size, np.add) / size**2
+        return self._fill_edges(found, size, lambda windows: windows.mean(axis=(1, 2), dtype=float))
 
     def _within_relief(self, heights: np.ndarray) -> np.ndarray:
         relief = self.relief()
@@ -165,9 +167,9 @@ class Surface:
 
     def _stencil(self, formula: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Apply a formula of 3 × 3 cells, over the last two axes."""
-        return self._mended(formula(self._around(3)), 3, lambda windows: formula(windows)[:, 0, 0])
+        return self._fill_edges(formula(self._around(3)), 3, lambda windows: formula(windows)[:, 0, 0])
 
-    def _mended(self, found: np.ndarray, size: int, summary: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
+    def _fill_edges(self, found: np.ndarray, size: int, summary: Callable[[np.ndarray], np.ndarray]) -> np.ndarray:
         """Work out again, from completed windows, the cells that a missing neighbour has made NaN."""
         if self._gaps is None:
             return found
@@ -176,7 +178,7 @@ class Surface:
         for start in range(0, len(rows), batch):
             checkpoint()
             cells = rows[start : start + batch], columns[start : start + batch]
-            found[cells] = summary(completed(windows[cells]))
+            found[cells] = summary(extrapolate_missing(windows[cells]))
         found[self._gaps] = np.nan
         return found
 
@@ -185,7 +187,7 @@ def _middle(heights: np.ndarray) -> np.ndarray:
     return heights[..., 1:-1, 1:-1]
 
 
-def completed(windows: np.ndarray) -> np.ndarray:
+def extrapolate_missing(windows: np.ndarray) -> np.ndarray:
     """Continue the ground into missing cells, so that a ridge or a valley runs on past an edge.
 
     A cell is as far above the middle of its column as its opposite there is below. Failing that, the same holds in

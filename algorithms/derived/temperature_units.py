@@ -38,8 +38,8 @@ UNITS = {
 }
 
 
-def temperature_unit(low: np.ndarray, high: np.ndarray, word: str) -> Unit:
-    """Return the unit, from months × cells of the minimum and the maximum. A `word` other than auto is only checked."""
+def temperature_unit(low: np.ndarray, high: np.ndarray, unit_name: str) -> Unit:
+    """Return the unit of months × cells of the minimum and the maximum. A name other than auto is only checked."""
     seen = (
         f"The minimum temperature runs from {low.min():.5g} to {low.max():.5g}, and the maximum from "
         f"{high.min():.5g} to {high.max():.5g}"
@@ -50,10 +50,10 @@ def temperature_unit(low: np.ndarray, high: np.ndarray, word: str) -> Unit:
         warn("In places the minimum temperature is above the maximum. Check that both are for the same period.")
     gap, ends = float(np.median((high - low).mean(axis=0))), np.array([low.min(), high.max()])
     possible = [key for key, unit in UNITS.items() if all(_COLDEST <= end <= _HOTTEST for end in unit.celsius(ends))]
-    if word != "auto":
-        if word not in possible:
-            raise InputError(f"{seen}, which is impossible in {UNITS[word].label}. Choose another unit.")
-        return UNITS[word]
+    if unit_name != "auto":
+        if unit_name not in possible:
+            raise InputError(f"{seen}, which is impossible in {UNITS[unit_name].label}. Choose another unit.")
+        return UNITS[unit_name]
     if (low == high).all():
         raise InputError("The minimum and maximum temperature are the same. Check the layers given for each.")
     possible = [key for key in possible if gap / UNITS[key].per_degree <= _WIDEST_GAP]

@@ -19,7 +19,7 @@ from ..rasters.stack import RasterStack, check_size
 from ..runtime.monitor import note, stage, warn
 from ..text import count
 from . import HORIZON_METRES, MAX_DRAINAGE_CELLS, MAX_HORIZON_CELLS, TERRAIN_INDICES, TERRAIN_WINDOW
-from .ground import Ground
+from .ground import CellGeometry
 from .layer_files import LayerFiles, Ranges, large_parts, small_tiles
 from .sky import Sky
 from .surface import Surface
@@ -85,7 +85,7 @@ def derive_terrain(source: RasterSource, settings: TerrainSettings, path_for: Ca
 
     def compute(part: Window) -> Iterator[tuple[str, Window, np.ndarray]]:
         for tile, heights in small_tiles(part, dem.read(part.grown(margin, margin))):
-            surface = Surface(heights, margin, Ground(grid, tile), settings.window, settings.position_window)
+            surface = Surface(heights, margin, CellGeometry(grid, tile), settings.window, settings.position_window)
             empty = np.isnan(surface.centre[0, 0]) and np.isnan(surface.centre).all()
             sky = Sky(surface, cell, reach) if reach and not empty else None
             for name in paths:
@@ -135,7 +135,7 @@ def _metres_in_unit(band: Band) -> float:
 def _horizon_reach(stack: RasterStack, metres: float) -> tuple[tuple[float, float], float]:
     """Return the sides of the central cell, and how far to look."""
     row, column = stack.grid.rows // 2, stack.grid.columns // 2
-    middle = Ground(stack.grid, Window(row, column, row + 1, column + 1))
+    middle = CellGeometry(stack.grid, Window(row, column, row + 1, column + 1))
     cell = float(np.mean(middle.width)), float(np.mean(middle.height))
     if metres > (most := MAX_HORIZON_CELLS * min(cell)):
         note(f"The horizon is sought within {MAX_HORIZON_CELLS} cells, which is {most:,.0f} m.")

@@ -17,7 +17,7 @@ from ..runtime.monitor import advance, note, stage, warn
 from ..tables.table import Table
 from ..text import count, listing
 from .gbif_names import CHECKLIST, current_names, matched_taxon
-from .pages import KEPT_DAYS, KeptPages
+from .pages import KEPT_DAYS, PageCache
 from .transport import Transport, fetch_json
 
 MOST_RECORDS = 100_000
@@ -49,7 +49,7 @@ def download_records(
 
     `box` is west, south, east, north. A download that stops keeps its pages in `cache`, for the next try.
     """
-    download = _Download(transport, base, KeptPages(cache, [base, name, box]))
+    download = _Download(transport, base, PageCache(cache, [base, name, box]))
     key, accepted = matched_taxon(download.ask("v2/species/match", {"scientificName": name, "verbose": "true"}), name)
     filters = {"taxonKey": key, "hasCoordinate": "true", "hasGeospatialIssue": "false", "occurrenceStatus": "PRESENT"}
     parts = download.counted([{**filters, **area} for area in _areas(box)])
@@ -70,7 +70,7 @@ def download_records(
 
 
 class _Download:
-    def __init__(self, transport: Transport, base: str, pages: KeptPages) -> None:
+    def __init__(self, transport: Transport, base: str, pages: PageCache) -> None:
         self._transport, self._base, self._pages = transport, base, pages
         self._records: dict[object, list[object]] = {}
         self._wanted, self._crowded = 1, False

@@ -16,7 +16,7 @@ KEPT_DAYS = 7
 _PREFIX = "unfinished-search-"
 
 
-class KeptPages:
+class PageCache:
     """The pages of the download that `identity` stands for. Without a usable `cache` folder, none is kept."""
 
     def __init__(self, cache: Path, identity: object) -> None:

@@ -12,7 +12,7 @@ from sklearn.model_selection import BaseCrossValidator
 
 from .. import defaults
 from ..errors import InputError
-from ..geodesy import WGS84, crs_from_text, local_plane
+from ..geodesy import WGS84, crs_from_text, equal_area_xy_km
 from ..learners.validation import as_frame, read_labels
 from ..samples.folds import FoldSettings, assign_folds, splits
 from ..samples.samples import Samples
@@ -102,7 +102,7 @@ class SpatialBlockKFold(BaseCrossValidator):
             points = Table(pd.DataFrame(), pairs[:, 0], pairs[:, 1], crs)
         xy_km = np.column_stack([points.x, points.y]) / 1000
         if points.placed.all() and (crs or points.looks_like_degrees()):
-            xy_km = local_plane(points.x, points.y, crs or WGS84)
+            xy_km = equal_area_xy_km(points.x, points.y, crs or WGS84)
         if not np.isfinite(xy_km).all() or (not crs and points.looks_like_degrees() and np.abs(points.y).max() > 90):
             raise InputError("Some coordinates are missing or impossible. Give longitude first, or the true `crs`.")
         return points, xy_km

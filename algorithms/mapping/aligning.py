@@ -36,8 +36,8 @@ def write_layers(stack: RasterStack, window: Window, mask: Area | None, path_for
         for band in stack.bands
     }
 
-    def compute(values: np.ndarray, tile: Window, picks: np.ndarray) -> tuple[np.ndarray, int]:
-        inside = np.ones(len(picks), bool) if mask is None else mask.contains(*tile.cells(picks))
+    def compute(values: np.ndarray, tile: Window, indices: np.ndarray) -> tuple[np.ndarray, int]:
+        inside = np.ones(len(indices), bool) if mask is None else mask.contains(*tile.cells(indices))
         values[:, ~inside] = np.nan
         return values, int(inside.sum())
 

@@ -15,7 +15,7 @@ from ..rasters.sources import RasterSource
 from ..rasters.stack import RasterStack
 from .comparing import open_maps
 from .marks import NO_ANALOGUE, SUITABLE, classes
-from .measuring import Measure, centre
+from .measuring import CellAreas, centre
 from .tiles import write_rasters
 
 # The class of change, by whether a cell is suitable now and by its class in the future. See `legends.CHANGE`.
@@ -40,14 +40,14 @@ class ThresholdedMap:
 
 def open_thresholded_maps(maps: Sequence[ThresholdedMap]) -> RasterStack:
     """Return the maps on one grid. A marked map is never averaged, which would lose its marks."""
-    return open_maps([cut.source for cut in maps], [cut.marked for cut in maps])
+    return open_maps([thresholded.source for thresholded in maps], [thresholded.marked for thresholded in maps])
 
 
-def binary_map(cut: ThresholdedMap, path: Path | None) -> dict[str, float]:
+def binary_map(thresholded: ThresholdedMap, path: Path | None) -> dict[str, float]:
     """Return the area and centre of the map's suitable cells, and its whole area. With a path, also write it."""
-    sums = _classify([cut], "binary", path)
+    sums = _classify([thresholded], "binary", path)
     longitude, latitude = centre(sums[SUITABLE])
-    apart = {"no_analogue_km2": sums[NO_ANALOGUE, 0]} if cut.marked else {}
+    apart = {"no_analogue_km2": sums[NO_ANALOGUE, 0]} if thresholded.marked else {}
     areas = {"suitable_km2": sums[SUITABLE, 0], **apart, "mapped_km2": sums[:, 0].sum()}
     return {**areas, "centre_longitude": longitude, "centre_latitude": latitude}
 
@@ -83,22 +83,24 @@ def range_change(present: ThresholdedMap, future: ThresholdedMap, path: Path) ->
 def agreement_map(maps: Sequence[ThresholdedMap], path: Path) -> None:
     """Write the share of the maps that call each cell suitable."""
 
-    def compute(values: np.ndarray, tile: Window, picks: np.ndarray) -> tuple[np.ndarray, None]:
-        return np.mean([cut.classes(row) == SUITABLE for cut, row in zip(maps, values)], axis=0)[None], None
+    def compute(values: np.ndarray, tile: Window, indices: np.ndarray) -> tuple[np.ndarray, None]:
+        return np.mean([thresholded.classes(row) == SUITABLE for thresholded, row in zip(maps, values)], axis=0)[
+            None
+        ], None
 
     stack = open_thresholded_maps(maps)
     write_rasters(stack, stack.window, {"agreement": path}, compute)
 
 
 def _classify(maps: Sequence[ThresholdedMap], name: str, path: Path | None) -> np.ndarray:
-    """Return `Measure.sums` for each class of one map, or of the change between two."""
+    """Return `CellAreas.sums` for each class of one map, or of the change between two."""
     stack = open_thresholded_maps(maps)
-    measure, count = Measure(stack.grid, stack.window), 3 * len(maps)
+    measure, count = CellAreas(stack.grid, stack.window), 3 * len(maps)
 
-    def compute(values: np.ndarray, tile: Window, picks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        *before, codes = (cut.classes(row) for cut, row in zip(maps, values))
+    def compute(values: np.ndarray, tile: Window, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        *before, codes = (thresholded.classes(row) for thresholded, row in zip(maps, values))
         codes = _CHANGE[(before[0] == SUITABLE).view(np.uint8), codes] if before else codes
-        return codes[None], measure.class_sums(tile, picks, codes, count)
+        return codes[None], measure.class_sums(tile, indices, codes, count)
 
     sums = np.sum(write_rasters(stack, stack.window, {name: path} if path else {}, compute, classes=[name]), axis=0)
     if sums[:, 0].sum() == 0:

@@ -48,19 +48,19 @@ def compare_maps(stack: RasterStack, paths: Mapping[str, Path]) -> tuple[pd.Data
     if len(stack.names) < 2:
         raise InputError("A comparison needs at least two maps. Add one.")
 
-    def summarise(values: np.ndarray, tile: Window, picks: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+    def summarise(values: np.ndarray, tile: Window, indices: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
         made = {
             "mean": values.mean(axis=0),
             "deviation": values.std(axis=0, ddof=1),
             "difference": values[1] - values[0],
         }
-        maps = np.array([made[name] for name in paths]).reshape(len(paths), len(picks))
+        maps = np.array([made[name] for name in paths]).reshape(len(paths), len(indices))
         ends = [
             -values.min(axis=1, initial=np.inf),
             -maps.min(axis=1, initial=np.inf),
             maps.max(axis=1, initial=-np.inf),
         ]
-        return maps, [np.append(values.sum(axis=1), len(picks)), np.concatenate(ends)]
+        return maps, [np.append(values.sum(axis=1), len(indices)), np.concatenate(ends)]
 
     with stage(0, 0.5):
         sums, ends = zip(*write_rasters(stack, stack.window, paths, summarise))
@@ -73,7 +73,7 @@ def compare_maps(stack: RasterStack, paths: Mapping[str, Path]) -> tuple[pd.Data
     if no_density.any():
         warn("Schoener's D and Warren's I are left empty for a map with negative values, or with only zeros.")
 
-    def overlap(values: np.ndarray, tile: Window, picks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def overlap(values: np.ndarray, tile: Window, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         centred, density = values - total / cells, values.clip(0) / np.where(total > 0, total, 1)
         root = np.sqrt(density)
         shared = [np.minimum(row, density).sum(axis=1) for row in density]

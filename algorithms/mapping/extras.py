@@ -18,11 +18,11 @@ from ..learners.training_rows import TrainingRows
 from ..runtime.monitor import note, warn
 from . import legends, palette
 from .marks import classes
-from .novelty import Similarity
+from .novelty import Mess
 
 
 @dataclass(frozen=True)
-class Extra:
+class ExtraMap:
     """One or more maps that are computed beside suitability.
 
     `compute` takes the values that the model's core takes, and suitability. It gives a row for each legend.
@@ -32,12 +32,12 @@ class Extra:
     compute: Callable[[np.ndarray, np.ndarray], Sequence[np.ndarray] | np.ndarray]
 
 
-def extras_for(model: Model, words: Sequence[str], threshold: float = 0, spread: str = "auto") -> list[Extra]:
-    makers: dict[str, Callable[[], Extra | None]] = {
-        "binary": lambda: Extra(
+def extras_for(model: Model, kinds: Sequence[str], threshold: float = 0, spread: str = "auto") -> list[ExtraMap]:
+    makers: dict[str, Callable[[], ExtraMap | None]] = {
+        "binary": lambda: ExtraMap(
             {"binary": legends.BINARY}, lambda _, scores: [classes(scores, threshold, model.marks_no_analogue)]
         ),
-        "no_analogue": lambda: Extra(
+        "no_analogue": lambda: ExtraMap(
             {"no_analogue": legends.NO_ANALOGUE}, lambda values, _: [beyond_range(model.core.predictors_, values) > 0]
         ),
         "mess": lambda: _mess(model),
@@ -46,7 +46,7 @@ def extras_for(model: Model, words: Sequence[str], threshold: float = 0, spread:
         "spread": lambda: _spread(model, spread),
         "limiting": lambda: _limiting(model),
     }
-    return list(filter(None, (makers[word]() for word in words)))
+    return list(filter(None, (makers[kind]() for kind in kinds)))
 
 
 def beyond_range(predictors: Sequence[Predictor], values: np.ndarray) -> np.ndarray:
@@ -58,29 +58,29 @@ def beyond_range(predictors: Sequence[Predictor], values: np.ndarray) -> np.ndar
     return counts
 
 
-def _mess(model: Model) -> Extra | None:
+def _mess(model: Model) -> ExtraMap | None:
     predictors = model.core.predictors_
     used = [at for at, predictor in enumerate(predictors) if not predictor.levels]
     if not used:
         warn("There is no MESS map, since the model has no continuous predictor.")
         return None
-    similarity = Similarity(model.training.marginals[used])
-    return Extra(mess_legends([predictors[at].name for at in used]), lambda values, _: similarity(values[used]))
+    similarity = Mess(model.training.marginals[used])
+    return ExtraMap(mess_legends([predictors[at].name for at in used]), lambda values, _: similarity(values[used]))
 
 
 def mess_legends(names: Sequence[str]) -> dict[str, legends.Legend]:
     return {"mess": legends.SIMILARITY, "most_dissimilar": legends.predictors("Most dissimilar predictor", names)}
 
 
-def _clamping(predictors: Sequence[Predictor]) -> Extra:
+def _clamping(predictors: Sequence[Predictor]) -> ExtraMap:
     colours = (palette.UNSUITABLE, *palette.DEVIATION_COLOURS[1:])
     legend = legends.Classes(
         "Predictors held at their training limit", ("None", "One", "Two", "Three or more"), colours
     )
-    return Extra({"clamping": legend}, lambda values, _: [beyond_range(predictors, values).clip(max=3)])
+    return ExtraMap({"clamping": legend}, lambda values, _: [beyond_range(predictors, values).clip(max=3)])
 
 
-def _applicability(model: Model) -> Extra:
+def _applicability(model: Model) -> ExtraMap:
     training = model.training
     applicability = (
         Applicability.fit(model.core, training.samples(), pooled=False)
@@ -89,10 +89,12 @@ def _applicability(model: Model) -> Extra:
     )
     note(f"The area of applicability ends at a dissimilarity index of {applicability.limit:.3g}.")
     index = legends.amount("Dissimilarity index", 3 * applicability.limit)
-    return Extra({"dissimilarity": index, "applicability": legends.APPLICABLE}, lambda values, _: applicability(values))
+    return ExtraMap(
+        {"dissimilarity": index, "applicability": legends.APPLICABLE}, lambda values, _: applicability(values)
+    )
 
 
-def _spread(model: Model, across: str) -> Extra:
+def _spread(model: Model, across: str) -> ExtraMap:
     core = model.core
     members = getattr(core, "members_", None)
     if across == "members" and not members:
@@ -108,7 +110,7 @@ def _spread(model: Model, across: str) -> Extra:
 
     high = float(np.quantile(compute(model.reference(2000), np.empty(0))[0], 0.99))
     title = f"Deviation across {across.replace('auto', 'members')}"
-    return Extra({"spread": legends.amount(title, float(f"{1.2 * high:.1g}"))}, compute)
+    return ExtraMap({"spread": legends.amount(title, float(f"{1.2 * high:.1g}"))}, compute)
 
 
 def fold_models(model: Model) -> list[Learner]:
@@ -120,10 +122,10 @@ def fold_models(model: Model) -> list[Learner]:
     return [fold_model.set_params(**model.core.get_params()) for fold_model in model.fold_models]
 
 
-def _limiting(model: Model) -> Extra:
+def _limiting(model: Model) -> ExtraMap:
     names = [predictor.name for predictor in model.core.predictors_]
     legend = legends.predictors("Limiting factor", names, "None")
-    return Extra({"limiting": legend}, lambda values, _: [limiting_factor(model, values)])
+    return ExtraMap({"limiting": legend}, lambda values, _: [limiting_factor(model, values)])
 
 
 def limiting_factor(model: Model, values: np.ndarray) -> np.ndarray:

@@ -19,7 +19,7 @@ from .marks import has_mark, is_suitable
 # Areas are compared on a lattice of up to so many cells each way.
 _LATTICE = 250
 # No fold's model is asked where the model itself is under this share of its threshold.
-_HOPELESS = 0.1
+_SKIPPED_BELOW = 0.1
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class FoldPredictions:
     known: np.ndarray
 
 
-# Gives the votes at points in a CRS.
+# Gives the predictions at points in a CRS.
 FoldPredictor = Callable[[np.ndarray, np.ndarray, str], FoldPredictions]
 
 
@@ -47,37 +47,41 @@ def interval(area: float, by_fold: np.ndarray) -> tuple[float, float]:
     if folds < 2:
         return np.nan, np.nan
     if min(area, by_fold.min()) <= 0:
-        return 0.0, float(area + _reach(by_fold))
-    reach = min(_reach(np.log(by_fold)), np.log(1000))
+        return 0.0, float(area + _half_width(by_fold))
+    reach = min(_half_width(np.log(by_fold)), np.log(1000))
     return float(area / np.exp(reach)), float(area * np.exp(reach))
 
 
-def _reach(by_fold: np.ndarray) -> float:
+def _half_width(by_fold: np.ndarray) -> float:
     return float(stats.t.ppf(0.975, len(by_fold) - 1) * np.sqrt((len(by_fold) - 1) * by_fold.var()))
 
 
-def predictor_from_map(cut: ThresholdedMap) -> FoldPredictor:
-    """Return the votes of a map under its threshold and the alternatives."""
+def predictor_from_map(thresholded: ThresholdedMap) -> FoldPredictor:
+    """Return the predictions of a map under its threshold and the alternatives."""
 
-    def vote(x: np.ndarray, y: np.ndarray, crs: str) -> FoldPredictions:
-        stack = open_thresholded_maps([cut])
+    def predict(x: np.ndarray, y: np.ndarray, crs: str) -> FoldPredictions:
+        stack = open_thresholded_maps([thresholded])
         values = stack.values_at(*stack.grid.cells(x, y, crs))[0]
         known = ~np.isnan(values)
-        suitable = np.array([is_suitable(values, threshold) for threshold in (cut.threshold, *cut.alternatives)])
-        return FoldPredictions(suitable, has_mark(values) & known & cut.marked, known)
+        suitable = np.array(
+            [is_suitable(values, threshold) for threshold in (thresholded.threshold, *thresholded.alternatives)]
+        )
+        return FoldPredictions(suitable, has_mark(values) & known & thresholded.marked, known)
 
-    return vote
+    return predict
 
 
 def predictor_from_model(
-    model: Model, stack: RasterStack, cut: ThresholdedMap, fold_thresholds: Sequence[float]
+    model: Model, stack: RasterStack, thresholded: ThresholdedMap, fold_thresholds: Sequence[float]
 ) -> FoldPredictor:
-    """Return the votes of a model's map `cut`, and of its fold models on its predictors in `stack`."""
+    """Return the predictions of a model's map `thresholded`, and of its fold models on its predictors in `stack`."""
 
-    def vote(x: np.ndarray, y: np.ndarray, crs: str) -> FoldPredictions:
-        own = predictor_from_map(ThresholdedMap(cut.source, cut.threshold, cut.marked, [_HOPELESS * cut.threshold]))(
-            x, y, crs
-        )
+    def predict(x: np.ndarray, y: np.ndarray, crs: str) -> FoldPredictions:
+        own = predictor_from_map(
+            ThresholdedMap(
+                thresholded.source, thresholded.threshold, thresholded.marked, [_SKIPPED_BELOW * thresholded.threshold]
+            )
+        )(x, y, crs)
         asked = np.flatnonzero(own.suitable[1])
         values = encode_cells(stack.values_at(*stack.grid.cells(x[asked], y[asked], crs)), model.predictors)
         whole = np.isfinite(values).all(axis=0)
@@ -90,7 +94,7 @@ def predictor_from_model(
             row[asked[whole]] = fold.predict_encoded(fold.recode(values, model.core.predictors_)) >= threshold
         return FoldPredictions(suitable, own.no_analogue, own.known)
 
-    return vote
+    return predict
 
 
 class Intervals:
@@ -105,8 +109,8 @@ class Intervals:
     def same_as(self, other: Intervals) -> bool:
         return self._points[2] == other._points[2] and np.array_equal(self._points[:2], other._points[:2])
 
-    def votes(self, voter: FoldPredictor) -> FoldPredictions:
-        return voter(*self._points)
+    def votes(self, predictor: FoldPredictor) -> FoldPredictions:
+        return predictor(*self._points)
 
     def of_area(self, votes: FoldPredictions, area: float) -> dict[str, float]:
         """Return the ends of the interval of the suitable area, which is `area` for the map itself."""

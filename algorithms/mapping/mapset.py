@@ -11,7 +11,7 @@ from ..rasters.stack import RasterStack
 from .legends import Legend
 
 
-class Maps:
+class MapSet:
     """A run's maps and their legends. `files` goes by kind of map and then by scenario. Each kind has one legend."""
 
     def __init__(self, path_for: Callable[[str], Path]) -> None:

@@ -11,7 +11,7 @@ from ..rasters.grid import Grid, Window
 _NODES = 161
 
 
-class Measure:
+class CellAreas:
     """A cell's area and position change slowly, so they are found on a lattice and interpolated between.
 
     That is exact up to 161 cells a side, and within a ten-thousandth on a world map.
@@ -39,10 +39,12 @@ class Measure:
             [np.tensordot((down.T @ mask.astype(np.float32)).astype(float) @ across, near) for mask in masks]
         )
 
-    def class_sums(self, tile: Window, picks: np.ndarray, codes: np.ndarray, classes: int, skip: int = 0) -> np.ndarray:
+    def class_sums(
+        self, tile: Window, indices: np.ndarray, codes: np.ndarray, classes: int, skip: int = 0
+    ) -> np.ndarray:
         """Return `sums` for each class, given the classes of some of a tile's cells. The first `skip` stay 0."""
         cells, sums = np.full(tile.size, classes, np.uint8), np.zeros((classes, 4))
-        cells[picks] = codes
+        cells[indices] = codes
         for code in np.flatnonzero(np.bincount(codes, minlength=classes)[skip:]) + skip:
             sums[code] = self.sums(tile, (cells == code).reshape(1, *tile.shape))[0]
         return sums
@@ -56,7 +58,7 @@ def _shares(nodes: np.ndarray, cells: np.ndarray) -> tuple[np.ndarray, np.ndarra
 
 
 def centre(sums: np.ndarray) -> tuple[float, float]:
-    """Return longitude and latitude from one row of `Measure.sums`; NaN for no cells."""
+    """Return longitude and latitude from one row of `CellAreas.sums`; NaN for no cells."""
     area, x, y, z = sums
     if area <= 0:
         return np.nan, np.nan

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 
-class Similarity:
+class Mess:
     """MESS (Elith et al. 2010) against reference values of predictors × rows, as `dismo::mess` computes it."""
 
     def __init__(self, reference: np.ndarray) -> None:

@@ -15,7 +15,7 @@ from ..runtime.monitor import checkpoint
 from .change import ThresholdedMap, open_thresholded_maps
 from .intervals import interval
 from .marks import NO_ANALOGUE, SUITABLE, has_mark, is_suitable
-from .measuring import Measure
+from .measuring import CellAreas
 from .tiles import write_rasters
 
 # Land counts as reached until it has under a quarter of the records that its habitat and the search would give.
@@ -37,7 +37,7 @@ class RangeArea:
 
 
 @dataclass(frozen=True)
-class ReachWeight:
+class AccessibilityWeight:
     """A weight from 0 to 1 for each place, by its nearness to the records and by where people looked.
 
     It compares the records found nearby with those expected from the suitable zeros nearby. Where nobody looked,
@@ -50,7 +50,7 @@ class ReachWeight:
     width: float
 
     @classmethod
-    def fit(cls, degrees: np.ndarray, present: np.ndarray, habitat: np.ndarray, cell_km: float) -> ReachWeight:
+    def fit(cls, degrees: np.ndarray, present: np.ndarray, habitat: np.ndarray, cell_km: float) -> AccessibilityWeight:
         """Fit the weight to the rows of the samples. `habitat` is each row's suitability, or 0 where it is unsuitable.
 
         The kernel's width lies between the usual gap from a record to the next and a quarter of their spread.
@@ -98,30 +98,30 @@ class ReachWeight:
 
 
 def range_map(
-    cut: ThresholdedMap,
+    thresholded: ThresholdedMap,
     grid: Grid,
     window: Window,
-    reached: ReachWeight,
+    reached: AccessibilityWeight,
     recorded: np.ndarray,
     path: Path | None,
     trusted: bool,
 ) -> RangeArea:
-    """Measure the range, and write it if there is a path. `cut` is the map of the `window` of `grid`.
+    """Measure the range, and write it if there is a path. `thresholded` is the map of the `window` of `grid`.
 
     A cell is in the range if its suitability times its weight reaches the threshold, or if its key is among those of
     the `recorded` cells. Unless the map is `trusted`, only the latter count.
     """
-    stack, thresholds = open_thresholded_maps([cut]), (cut.threshold, *cut.alternatives)
-    measure = Measure(stack.grid, stack.window)
+    stack, thresholds = open_thresholded_maps([thresholded]), (thresholded.threshold, *thresholded.alternatives)
+    measure = CellAreas(stack.grid, stack.window)
 
-    def compute(values: np.ndarray, tile: Window, picks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        scores, (rows, columns) = values[0].copy(), tile.cells(picks)
+    def compute(values: np.ndarray, tile: Window, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        scores, (rows, columns) = values[0].copy(), tile.cells(indices)
         rows, columns = rows + window.top, columns + window.left
         seen, weighed = np.isin(cell_keys(rows, columns), recorded), is_suitable(scores, min(thresholds)) & trusted
         scores[weighed] *= reached(geocentric(*grid.centres(rows[weighed], columns[weighed]), grid.crs))
-        inside = np.where(has_mark(values[0]) & cut.marked, np.uint8(NO_ANALOGUE), np.uint8(SUITABLE))
+        inside = np.where(has_mark(values[0]) & thresholded.marked, np.uint8(NO_ANALOGUE), np.uint8(SUITABLE))
         codes = [np.where(seen, np.uint8(SUITABLE), inside * (weighed & is_suitable(scores, t))) for t in thresholds]
-        return codes[0][None], np.array([measure.class_sums(tile, picks, each, 3, skip=1)[:, 0] for each in codes])
+        return codes[0][None], np.array([measure.class_sums(tile, indices, each, 3, skip=1)[:, 0] for each in codes])
 
     paths = {"range": path} if path else {}
     areas = np.sum(write_rasters(stack, stack.window, paths, compute, classes=["range"]), axis=0)

@@ -19,7 +19,7 @@ from ..rasters.stack import Box, RasterStack, check_size
 from ..runtime.monitor import note, warn
 from ..samples.samples import predictor_column
 from ..text import count, listing
-from .extras import Extra, beyond_range
+from .extras import ExtraMap, beyond_range
 from .legends import Classes
 from .map_tag import MapTag
 from .marks import marked
@@ -66,13 +66,13 @@ def map_window(stack: RasterStack, extent: Box | None) -> Window:
 
 
 def write_maps(
-    model: Model, stack: RasterStack, window: Window, paths: Mapping[str, Path], extras: Sequence[Extra] = ()
+    model: Model, stack: RasterStack, window: Window, paths: Mapping[str, Path], extras: Sequence[ExtraMap] = ()
 ) -> MapSummary:
     """Write those of suitability and the extras that have a path. The extras get suitability only if it is written."""
     legends = {name: legend for extra in extras for name, legend in extra.legends.items()}
     classes = [name for name, legend in legends.items() if isinstance(legend, Classes) and len(legend.labels) < 255]
 
-    def predict(values: np.ndarray, tile: Window, picks: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
+    def predict(values: np.ndarray, tile: Window, indices: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
         values = encode_cells(values, model.predictors)
         new, unseen = model.unseen(values)
         values = values[:, ~new] if new.any() else values

@@ -16,7 +16,7 @@ from ..runtime.monitor import note
 from ..samples.samples import Samples
 from .extras import mess_legends
 from .legends import Legend
-from .novelty import Similarity
+from .novelty import Mess
 from .prediction import map_window, stack_for
 from .tiles import write_rasters
 
@@ -29,11 +29,11 @@ def similarity_maps(
     if not names:
         raise InputError("MESS needs a continuous predictor. Add one.")
     predictors, reference = encoded(samples.X[names])
-    stack, similarity = stack_for(predictors, bands, "The samples table"), Similarity(reference)
+    stack, similarity = stack_for(predictors, bands, "The samples table"), Mess(reference)
 
-    def compute(values: np.ndarray, tile: Window, picks: np.ndarray) -> tuple[np.ndarray, list[int]]:
+    def compute(values: np.ndarray, tile: Window, indices: np.ndarray) -> tuple[np.ndarray, list[int]]:
         maps = similarity(values)
-        return maps, [int((maps[0] < 0).sum()), len(picks)]
+        return maps, [int((maps[0] < 0).sum()), len(indices)]
 
     classes = ["most_dissimilar"] * (len(names) < 254)
     by_tile = write_rasters(stack, map_window(stack, extent), paths, compute, classes=classes)

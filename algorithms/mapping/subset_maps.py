@@ -57,28 +57,28 @@ def map_subsets(
         own = values[[place[predictor.name] for predictor in model.predictors_]]
         return model.predict_encoded(encode_cells(own, model.predictors_))
 
-    def compute(values: np.ndarray, tile: Window, picks: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
-        known = np.ones(len(picks), bool)
+    def compute(values: np.ndarray, tile: Window, indices: np.ndarray) -> tuple[np.ndarray, list[np.ndarray]]:
+        known = np.ones(len(indices), bool)
         for row, predictor in zip(values, predictors):
             known &= predictor.codes(row) != UNSEEN if predictor.levels else True
-        values, picks = values[:, known], picks[known]
-        means, deviations = np.empty((2, len(labels), len(picks)))
+        values, indices = values[:, known], indices[known]
+        means, deviations = np.empty((2, len(labels), len(indices)))
         for at, label in enumerate(labels):
             predicted = np.array([predict(model, values) for model in replicates[label]])
             means[at], deviations[at] = predicted.mean(axis=0), predicted.std(axis=0, ddof=1)
         runs = [means[[labels.index(label) for label in run]] for run in series.values()]
         maps = np.vstack([means, deviations, *(part for run in runs for part in (run.mean(axis=0), run[0] - run[-1]))])
         overlaps = np.zeros((len(labels) + 1, 2))
-        if known_range is not None and len(picks):
-            rows, columns = tile.cells(picks)
+        if known_range is not None and len(indices):
+            rows, columns = tile.cells(indices)
             area, inside = stack.grid.cell_areas(rows, columns), known_range.contains(rows, columns)
-            overlaps = np.vstack([means >= cuts, np.ones(len(picks))]) @ np.column_stack(
+            overlaps = np.vstack([means >= cuts, np.ones(len(indices))]) @ np.column_stack(
                 [area * inside, area * ~inside]
             )
         results = np.full((len(maps), len(known)), np.nan)
         results[:, known] = maps
         extremes = np.array([-maps.min(axis=1, initial=np.inf), maps.max(axis=1, initial=-np.inf)])
-        return results, [np.array(len(picks), np.int64), maps.sum(axis=1), means @ means.T, overlaps, extremes]
+        return results, [np.array(len(indices), np.int64), maps.sum(axis=1), means @ means.T, overlaps, extremes]
 
     paths = {name: path_for(name) for name in names}
     *sums, extremes = zip(*write_rasters(stack, window, paths, compute))

@@ -34,11 +34,11 @@ def write_rasters(
     kinds = [(np.uint8, NO_CLASS) if name in classes else (np.float32, NODATA) for name in paths]
 
     def work(tile: Window) -> tuple[list[np.ndarray], Summary]:
-        picks, values = stack.read_tile(tile)
-        results, summary = compute(values, tile, picks)
+        indices, values = stack.read_tile(tile)
+        results, summary = compute(values, tile, indices)
         layers = [np.full(tile.size, nodata, kind) for kind, nodata in kinds]
         for layer, result, (_, nodata) in zip(layers, results, kinds):
-            layer[picks] = np.where(np.isnan(result), nodata, result) if result.dtype.kind == "f" else result
+            layer[indices] = np.where(np.isnan(result), nodata, result) if result.dtype.kind == "f" else result
         return [layer.reshape(tile.shape) for layer in layers], summary
 
     tiles, summaries = window.tiles(*stack.tile_shape(2**20 // max(len(paths) // 4, 1))), []

@@ -24,7 +24,7 @@ MAP_KEY = "REDSTART_MAP"
 _SURVEY_CELLS = 2**18
 
 
-class Survey(NamedTuple):
+class BandSummary(NamedTuple):
     """A summary of a fixed sample of a band's cells. `codes` says that they hold only a few whole numbers."""
 
     fill: FillValues
@@ -52,7 +52,7 @@ class Band:
     variable: str = ""
     step: str = ""
     layout: Layout | None = field(default=None, compare=False)
-    survey: Survey | None = field(default=None, compare=False)
+    survey: BandSummary | None = field(default=None, compare=False)
 
     def stored_window(self, dataset: Any) -> Window:
         """Return the cells that `read` can give. Those of a rotated raster are not those of its grid."""
@@ -96,19 +96,21 @@ class Band:
         """Return the band with its survey, which depends on the file alone and not on the cells that are read later."""
         whole = self.stored_window(dataset)
         complete = whole.size <= _SURVEY_CELLS
-        parts = [self.read(dataset, part).ravel() for part in ([whole] if complete else _scattered(whole, self.block))]
+        parts = [
+            self.read(dataset, part).ravel() for part in ([whole] if complete else _sample_windows(whole, self.block))
+        ]
         sample = np.concatenate([part[self.has_data(part)] for part in parts])
         sample = sample if complete else sample[:: len(sample) // 2**16 + 1]
         fill, real = find_fill_values(sample, categorical or self.has_legend, complete), np.ones(len(sample), bool)
         fill.remove(sample, real)
-        return replace(self, survey=Survey(fill, looks_like_codes(sample[real])))
+        return replace(self, survey=BandSummary(fill, looks_like_codes(sample[real])))
 
     def may_be_codes(self) -> bool:
         """Return whether the survey found only a few whole numbers."""
         return bool(self.survey and self.survey.codes)
 
 
-def _scattered(whole: Window, block: tuple[int, int]) -> list[Window]:
+def _sample_windows(whole: Window, block: tuple[int, int]) -> list[Window]:
     """Return 25 to 128 of a file's blocks, or parts of large ones, spread evenly over it."""
     height = min(block[0], 256)
     width = min(block[1], 2**16 // height)

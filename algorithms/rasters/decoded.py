@@ -30,19 +30,19 @@ class DecodedStack(RasterStack):
         places = [self._places[self.names.index(name)] for name in names]
         return DecodedStack(super().subset(names), *self._file, places)
 
-    def _gather(self, window: Window, picks: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    def _gather(self, window: Window, indices: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         path, held, dtype = self._file
         if window.overlap(held) != window:
-            return super()._gather(window, picks)
+            return super()._gather(window, indices)
         layers = np.memmap(path, dtype, "r").view(np.ndarray).reshape(-1, *held.shape)
         top, left, bottom, right = np.subtract(window, held[:2] * 2)
-        if picks is None:
-            picks = np.flatnonzero(~np.isnan(layers[self._places[0], top:bottom, left:right]))
-        cells = picks + picks // window.shape[1] * (held.shape[1] - window.shape[1]) + (top * held.shape[1] + left)
-        values = np.empty((len(self._places), len(picks)))
+        if indices is None:
+            indices = np.flatnonzero(~np.isnan(layers[self._places[0], top:bottom, left:right]))
+        cells = indices + indices // window.shape[1] * (held.shape[1] - window.shape[1]) + (top * held.shape[1] + left)
+        values = np.empty((len(self._places), len(indices)))
         for row, place in zip(values, self._places):
             row[:] = layers[place].take(cells, mode="clip")
-        return picks, values
+        return indices, values
 
 
 def decode(stack: RasterStack, window: Window, path: Path) -> tuple[RasterStack, str]:

@@ -60,7 +60,7 @@ def find_fill_values(sample: np.ndarray, categorical: bool = False, complete: bo
     levels, counts = np.unique(sample.astype(np.float32), return_counts=True)
     marked = np.isin(levels, _CANDIDATES)
     times = dict(zip(levels[marked].tolist(), counts[marked].tolist()))
-    others = _Others(levels[~marked].astype(float), counts[~marked], complete)
+    others = _OtherValues(levels[~marked].astype(float), counts[~marked], complete)
     classes = categorical or (
         len(others.levels) <= FEW_CODES and looks_like_codes(np.repeat(others.levels, others.counts))
     )
@@ -96,7 +96,7 @@ def without_fill_values(values: np.ndarray, categorical: bool = False) -> np.nda
 
 
 @dataclass(frozen=True)
-class _Others:
+class _OtherValues:
     """The sorted distinct values that are no candidates, and how often each was seen."""
 
     levels: np.ndarray

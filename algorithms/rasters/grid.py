@@ -52,9 +52,9 @@ class Window(NamedTuple):
     def holds(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         return (rows >= self.top) & (rows < self.bottom) & (columns >= self.left) & (columns < self.right)
 
-    def cells(self, picks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def cells(self, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return the rows and columns of flat positions in the window."""
-        rows, columns = np.divmod(np.asarray(picks, np.int64), self.shape[1])
+        rows, columns = np.divmod(np.asarray(indices, np.int64), self.shape[1])
         return rows + self.top, columns + self.left
 
     def within(self, outer: Window) -> tuple[slice, slice]:
@@ -108,7 +108,7 @@ class Grid:
         return self.position(rows + 0.5, columns + 0.5)
 
     def points(self, rows: np.ndarray, columns: np.ndarray, like: Table) -> tuple[np.ndarray, np.ndarray]:
-        """Return cell centres in a table's CRS, with longitudes from −180 to 180 unless the table's own run past that."""
+        """Return cell centres in a table's CRS, with longitudes up to 180 unless the table's own run past that."""
         x, y = transform(*self.centres(rows, columns), self.crs, like.crs)
         if is_geographic(like.crs) and np.nanmax(like.x) <= 180:
             x = np.where(x > 180, x - 360, x)

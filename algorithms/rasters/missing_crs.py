@@ -65,10 +65,10 @@ def crs_hints_from_model(settings: Mapping[str, Any]) -> Iterator[CrsHint]:
         yield CrsHint("the model", crs, fits)
 
 
-def with_crs(sources: Sequence[RasterSource], clues: Iterable[CrsHint]) -> list[RasterSource]:
-    """Return the sources, with a CRS for those that have none and cannot be in degrees, where a clue fits.
+def with_crs(sources: Sequence[RasterSource], hints: Iterable[CrsHint]) -> list[RasterSource]:
+    """Return the sources, with a CRS for those that have none and cannot be in degrees, where a hint fits.
 
-    Another raster on the same grid is the first clue. The `clues` are drawn only if they are needed.
+    Another raster on the same grid is the first hint. The `hints` are drawn only if they are needed.
     """
     bare = {source: grid for source, grid in _grids(s for s in sources if not s.crs) if not grid.crs}
     bare = {source: grid for source, grid in bare.items() if not fits_degrees(grid)}
@@ -78,12 +78,12 @@ def with_crs(sources: Sequence[RasterSource], clues: Iterable[CrsHint]) -> list[
         for grid, source in {grid: source for source, grid in _grids(found.get(s, s) for s in sources)}.items():
             yield CrsHint(f"“{source.label}”, whose grid they share", grid.crs, partial(shares_cells, grid))
 
-    for clue in chain(neighbours(), clues, neighbours()) if bare else ():
-        if clue.crs and not is_geographic(clue.crs):
+    for hint in chain(neighbours(), hints, neighbours()) if bare else ():
+        if hint.crs and not is_geographic(hint.crs):
             for source, grid in bare.items():
-                if source not in found and clue.fits(replace(grid, crs=clue.crs)):
-                    found[source] = replace(source, crs=clue.crs)
-                    warn(f"Rasters without a CRS were read in {crs_name(clue.crs)}, the CRS of {clue.origin}.")
+                if source not in found and hint.fits(replace(grid, crs=hint.crs)):
+                    found[source] = replace(source, crs=hint.crs)
+                    warn(f"Rasters without a CRS were read in {crs_name(hint.crs)}, the CRS of {hint.origin}.")
         if len(found) == len(bare):
             break
     return [found.get(source, source) for source in sources]

@@ -25,11 +25,11 @@ def open_bands(sources: Iterable[RasterSource | str]) -> list[Band]:
         raise InputError("No predictor was given. Choose at least one raster layer.")
     if len(bands) > defaults.MAX_BANDS:
         raise InputError(f"{len(bands):,} predictors were given. Choose at most {defaults.MAX_BANDS:,}.")
-    bands = sorted(_told_apart(bands), key=lambda band: natural_key(band.name))
+    bands = sorted(_with_unique_names(bands), key=lambda band: natural_key(band.name))
     return [band if band.grid.crs else _with_inferred_crs(band, bands) for band in bands]
 
 
-def _told_apart(bands: Sequence[Band]) -> list[Band]:
+def _with_unique_names(bands: Sequence[Band]) -> list[Band]:
     """Return the bands under distinct names.
 
     Bands that share a name get their file's name before it or, failing that, their folder's.

@@ -54,7 +54,7 @@ class _Group:
         return set(words(self.label).split()) - self.variable_words
 
 
-class _Names:
+class _NameMatcher:
     """A matcher that says which variable each band and predictor is.
 
     Layers of one set that seem the same go by their whole names.
@@ -124,12 +124,12 @@ class _Names:
 
     def choose(self, name: str, found: Mapping[str, list[Band]], where: str) -> Band | None:
         part = self.table.get(name, name)
-        rivals = found.get(self.variable(part)) or found.get(self.variable(name)) or []
-        rivals = [band for band in rivals if find_name(band.name, {part, name})] or rivals
-        if len(rivals) > 1:
-            origins = [f"{band.name} ({band.source.file.name})" for band in rivals]
+        candidates = found.get(self.variable(part)) or found.get(self.variable(name)) or []
+        candidates = [band for band in candidates if find_name(band.name, {part, name})] or candidates
+        if len(candidates) > 1:
+            origins = [f"{band.name} ({band.source.file.name})" for band in candidates]
             raise InputError(f"In {where}, “{name}” could be {listing(origins)}. Leave out or rename all but one.")
-        return next(iter(rivals), None)
+        return next(iter(candidates), None)
 
 
 def present_scenario(names: Sequence[str], bands: Sequence[Band], table: Mapping[str, str], owner: str) -> Scenario:
@@ -137,7 +137,7 @@ def present_scenario(names: Sequence[str], bands: Sequence[Band], table: Mapping
 
     All the bands are of one time and place. A layer of the very name comes before any other.
     """
-    reader, by_name = _Names(names, (), table), {band.name: band for band in bands}
+    reader, by_name = _NameMatcher(names, (), table), {band.name: band for band in bands}
     found: dict[str, list[Band]] = {}
     if not by_name.keys() >= set(names):
         for band, (variable, _) in zip(bands, reader.meanings(bands)):
@@ -159,23 +159,23 @@ def sort_scenarios(
     `table` gives, for some predictors, a part of their layers' names, or "present".
     """
     wanted = {name: table.get(name, name) for name in names}
-    reader = _Names(names, present, table)
+    reader = _NameMatcher(names, present, table)
     per_file = Counter(band.source.path for band in bands)
     groups: dict[tuple[Path, str], _Group] = {}
-    strangers = []
+    unmatched = []
     for band, (variable, rest) in zip(bands, reader.meanings(bands)):
         if variable not in reader.variables and meaning(variable) is None:
-            strangers.append(band)
+            unmatched.append(band)
             continue
         label = _file_label(band) if per_file[band.source.path] > 1 or band.source.variable else rest
         key = band.source.file.parent, f"{label}_{band.step}" if reader.is_step(band) else label
         group = groups.setdefault(key, _Group(*key))
         group.bands.setdefault(variable, []).append(band)
         group.variable_words.update(filter(str.isalpha, words(band.variable).split()))
-    whole = _joined(list(groups.values())) or [_Group(bands[0].source.file.parent, "")]
+    whole = _merge_groups(list(groups.values())) or [_Group(bands[0].source.file.parent, "")]
     given = {variable for group in whole for variable in group.bands}
     reused = {
-        name: _from_present(name, part, present, strangers)
+        name: _from_present(name, part, present, unmatched)
         for name, part in wanted.items()
         if part == PRESENT or given.isdisjoint(map(reader.variable, (name, part)))
     }
@@ -188,7 +188,7 @@ def sort_scenarios(
                 f"The scenario “{title}” has no layer for {listing(missing, quote=True)}; it has "
                 f"{listing((band.name for band in own), 20)}. {_HOW}."
             )
-        own += strangers * (len(whole) == 1)
+        own += unmatched * (len(whole) == 1)
         scenarios.append(_checked(Scenario(title, {n: b for n, b in matches.items() if b}, own, tuple(reused))))
     return sorted(scenarios, key=lambda scenario: natural_key(scenario.name))
 
@@ -197,7 +197,7 @@ def _file_label(band: Band) -> str:
     return band.source.file.stem if band.source.variable else band.source.label
 
 
-def _joined(groups: list[_Group]) -> list[_Group]:
+def _merge_groups(groups: list[_Group]) -> list[_Group]:
     """Return the groups that are whole scenarios.
 
     A group that only completes others, such as a land cover file beside a climate file, joins them.
@@ -225,7 +225,7 @@ def _joined(groups: list[_Group]) -> list[_Group]:
     return remaining
 
 
-def _from_present(name: str, part: str, present: Sequence[Band], strangers: Sequence[Band]) -> Band:
+def _from_present(name: str, part: str, present: Sequence[Band], unmatched: Sequence[Band]) -> Band:
     """Return the present layer for a predictor that no scenario has.
 
     Only what does not change with the climate is reused unasked, and only if no unknown layer might be meant.
@@ -233,8 +233,8 @@ def _from_present(name: str, part: str, present: Sequence[Band], strangers: Sequ
     problem = f"No scenario has a layer for “{name}”"
     if part not in (name, PRESENT):
         raise InputError(f"{problem}, which the table of matches calls “{part}”. Correct the table.")
-    if part == name and (strangers or is_climate(variable_of(name))):
-        unused = f", and these match no predictor: {listing((band.name for band in strangers), 8)}" * bool(strangers)
+    if part == name and (unmatched or is_climate(variable_of(name))):
+        unused = f", and these match no predictor: {listing((band.name for band in unmatched), 8)}" * bool(unmatched)
         raise InputError(f"{problem}{unused}. {_HOW}. To hold it as it is today, match it with “{PRESENT}”.")
     if not present:
         raise InputError(f"{problem}. If it does not change, give the present rasters too. Else add its layer.")

@@ -170,9 +170,9 @@ class RasterStack:
 
     def read_tile(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
         """Return the flat positions of the cells that have every predictor, and their values."""
-        picks, values = self._gather(window, None)
+        indices, values = self._gather(window, None)
         complete = ~np.isnan(values).any(axis=0)
-        return (picks, values) if complete.all() else (picks[complete], values[:, complete])
+        return (indices, values) if complete.all() else (indices[complete], values[:, complete])
 
     def tile_shape(self, cells: int = 4 * _TILE_CELLS) -> tuple[int, int]:
         """Return the tile of bounded size that decodes the files' strips or blocks the fewest times."""
@@ -196,7 +196,7 @@ class RasterStack:
                     self._release(index, dataset)
         self._handles = threading.local()
 
-    def _gather(self, window: Window, picks: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
+    def _gather(self, window: Window, indices: np.ndarray | None) -> tuple[np.ndarray, np.ndarray]:
         """Return values at flat positions in a window; by default wherever the first band has data."""
         values = np.empty((len(self.bands), 0))
         for index, band in enumerate(self.bands):
@@ -205,14 +205,14 @@ class RasterStack:
                 dataset = self._dataset(band.source)
                 stored = self._read(index, dataset, window).ravel()
                 self._release(index, dataset)
-            if picks is None:
-                picks = np.flatnonzero(band.has_data(stored))
-            if len(picks) == 0:
+            if indices is None:
+                indices = np.flatnonzero(band.has_data(stored))
+            if len(indices) == 0:
                 break
             if index == 0:
-                values = np.empty((len(self.bands), len(picks)))
-            band.decode(stored.take(picks), values[index])
-        return np.asarray(picks), values
+                values = np.empty((len(self.bands), len(indices)))
+            band.decode(stored.take(indices), values[index])
+        return np.asarray(indices), values
 
     def _release(self, index: int, dataset: Any) -> None:
         """Drop a file's cached blocks after its last band.

@@ -11,13 +11,13 @@ from ..learners import trees
 from ..learners.base import Arrays
 from ..learners.boosting import boost, import_lightgbm
 from ..runtime.tasks import run_tasks
-from .encoding import Training
+from .encoding import TrainingData
 
 _LEAST_RECORDS = 10
 _MOST_SPECIES = 300
 
 
-def fit(training: Training, seed: int, rounds: int, depth: int) -> Arrays:
+def fit(training: TrainingData, seed: int, rounds: int, depth: int) -> Arrays:
     import_lightgbm()
     community = training.community
     common = min(int((community.by_species >= _LEAST_RECORDS).sum()), _MOST_SPECIES)
@@ -45,7 +45,7 @@ def fit(training: Training, seed: int, rounds: int, depth: int) -> Arrays:
     return {**trees.join(grown), "tree_size": np.concatenate(sizes), **owners} if grown else owners
 
 
-def predictor(training: Training, arrays: Arrays) -> Callable[[np.ndarray], np.ndarray]:
+def predictor(training: TrainingData, arrays: Arrays) -> Callable[[np.ndarray], np.ndarray]:
     owners, frequency = arrays["species"], training.community.frequency
     compiled = trees.CompiledTrees(arrays, training.inputs.shape[1]) if len(owners) else None
 

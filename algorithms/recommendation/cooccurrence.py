@@ -11,7 +11,7 @@ from ..learners.base import Arrays
 from ..samples.blocks import square_blocks
 from . import nearest
 from .community import Community
-from .encoding import Training
+from .encoding import TrainingData
 
 _SQUARES_ACROSS = 100
 # The table is dense, so only the commonest species are in it.
@@ -22,7 +22,7 @@ _PRIOR_SQUARES = 3
 _TRUST = 1.25
 
 
-class Companions:
+class CooccurrenceTable:
     """A table that gives, for each species, the shares of the others in the small squares where it was recorded."""
 
     def __init__(self, community: Community) -> None:
@@ -54,11 +54,11 @@ class Companions:
         return result / result.sum(axis=1, keepdims=True)
 
 
-def fit(training: Training, seed: int, records: int, part: float) -> Arrays:
+def fit(training: TrainingData, seed: int, records: int, part: float) -> Arrays:
     """Fit the vote of the nearest records, filled out with the species that usually accompany them."""
     return {**nearest.fit(training, seed, records), "part": np.array(part)}
 
 
-def predictor(training: Training, arrays: Arrays) -> Callable[[np.ndarray], np.ndarray]:
-    vote, companions = nearest.predictor(training, arrays), Companions(training.community)
+def predictor(training: TrainingData, arrays: Arrays) -> Callable[[np.ndarray], np.ndarray]:
+    vote, companions = nearest.predictor(training, arrays), CooccurrenceTable(training.community)
     return lambda inputs: companions.spread(vote(inputs), float(arrays["part"]))

@@ -13,7 +13,7 @@ from .community import Community, Sites
 
 
 @dataclass(frozen=True)
-class Training:
+class TrainingData:
     """The data that one part of a recommender learns from. The first `spatial` columns of `inputs` are the location."""
 
     community: Community
@@ -48,5 +48,5 @@ class Encoding:
     def columns(self, location: bool, names: Iterable[str]) -> np.ndarray:
         return np.flatnonzero(np.append([location] * self.spatial, np.isin(self._owners, list(names))))
 
-    def training(self, columns: np.ndarray) -> Training:
-        return Training(self.community, self._inputs.take(columns, axis=1), int((columns < self.spatial).sum()))
+    def training(self, columns: np.ndarray) -> TrainingData:
+        return TrainingData(self.community, self._inputs.take(columns, axis=1), int((columns < self.spatial).sum()))

@@ -16,7 +16,7 @@ from sklearn.utils.extmath import randomized_svd
 from ..learners import trees
 from ..learners.base import Arrays
 from .community import Community
-from .encoding import Training
+from .encoding import TrainingData
 
 # Up to this many species, squared error on the axes is exactly Gini impurity.
 _AXES = 24
@@ -27,7 +27,7 @@ _MOST_SITES = 20_000
 _LEAST_LEAF = 8
 
 
-def fit(training: Training, seed: int, size: int, leaf: int, extra: bool = False) -> Arrays:
+def fit(training: TrainingData, seed: int, size: int, leaf: int, extra: bool = False) -> Arrays:
     """Grow `size` random trees with at least `leaf` sites in a leaf, or with `extra`, extremely randomised ones.
 
     Those may also cut the map in many directions, since ranges do not follow meridians.
@@ -35,7 +35,10 @@ def fit(training: Training, seed: int, size: int, leaf: int, extra: bool = False
     community, rng = training.community, np.random.RandomState(seed)
     angles = np.arange(_DIRECTIONS) * np.pi / _DIRECTIONS if extra else np.array([0, np.pi / 2])
     directions = np.array([np.cos(angles), np.sin(angles)])
-    inputs, targets = _turned(training.inputs, training.spatial, directions), _composition(community, seed)
+    inputs, targets = (
+        _with_rotated_location(training.inputs, training.spatial, directions),
+        _composition(community, seed),
+    )
     grower = DecisionTreeRegressor(
         splitter="random" if extra else "best",
         max_features=0.3 if extra else "sqrt",
@@ -54,9 +57,9 @@ def fit(training: Training, seed: int, size: int, leaf: int, extra: bool = False
     return {**arrays, "directions": directions, "importance": importance / size}
 
 
-def predictor(training: Training, arrays: Arrays) -> Callable[[np.ndarray], np.ndarray]:
+def predictor(training: TrainingData, arrays: Arrays) -> Callable[[np.ndarray], np.ndarray]:
     community, nodes = training.community, len(arrays["left"])
-    own = _turned(training.inputs, training.spatial, arrays["directions"])
+    own = _with_rotated_location(training.inputs, training.spatial, arrays["directions"])
     compiled = trees.CompiledTrees({**arrays, "value": np.arange(nodes)}, own.shape[1])
     sizes, tables = arrays["tree_size"], []
     for leaves, start, size in zip(compiled.each(own), np.cumsum(sizes) - sizes, sizes):
@@ -66,7 +69,9 @@ def predictor(training: Training, arrays: Arrays) -> Callable[[np.ndarray], np.n
     table = sparse.vstack(tables, "csr")
 
     def predict(inputs: np.ndarray) -> np.ndarray:
-        leaves = np.array(list(compiled.each(_turned(inputs, training.spatial, arrays["directions"]))), int).T
+        leaves = np.array(
+            list(compiled.each(_with_rotated_location(inputs, training.spatial, arrays["directions"]))), int
+        ).T
         return weighted_rows(table, leaves, np.ones(leaves.shape))
 
     return predict
@@ -79,7 +84,7 @@ def weighted_rows(table: sparse.csr_matrix, rows: np.ndarray, weights: np.ndarra
     return (picks @ table).toarray()
 
 
-def _turned(inputs: np.ndarray, spatial: int, directions: np.ndarray) -> np.ndarray:
+def _with_rotated_location(inputs: np.ndarray, spatial: int, directions: np.ndarray) -> np.ndarray:
     if not spatial:
         return inputs
     turned = inputs[:, :1] * directions[0] + inputs[:, 1:2] * directions[1]

@@ -19,7 +19,7 @@ from ..tables.columns import as_text
 from ..text import count, find_name, listing
 from . import MAX_LISTED
 from .community import Community, Sites
-from .cooccurrence import Companions
+from .cooccurrence import CooccurrenceTable
 from .placing import LISTED
 from .recommender import Recommender, best_first
 
@@ -48,7 +48,7 @@ class Request:
         known: pd.Series | None = None,
     ) -> Request:
         """Build a request, and check all that can be checked before any training."""
-        finder, listed = _Finder(community.species), fate == LISTED
+        finder, listed = _SpeciesLookup(community.species), fate == LISTED
         columns = np.arange(len(community.species))
         if candidates:
             columns = np.unique([at for entry in candidates for at in finder.columns(entry)]).astype(int)
@@ -84,7 +84,7 @@ def recommend(recommender: Recommender, request: Request) -> pd.DataFrame:
     if known is None:
         sites, which = sites.distinct()
     else:
-        companions = Companions(recommender.community)
+        companions = CooccurrenceTable(recommender.community)
 
     def choose(chunk: slice, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         if known is not None:
@@ -126,7 +126,7 @@ def names_in(frame: pd.DataFrame, field: str) -> list[str]:
     return names
 
 
-class _Finder:
+class _SpeciesLookup:
     """A lookup of typed names as columns of the species. Case, underscores and extra spaces do not matter."""
 
     def __init__(self, species: Iterable[str]) -> None:

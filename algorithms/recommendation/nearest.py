@@ -9,14 +9,14 @@ from scipy.spatial import cKDTree
 
 from ..learners.base import Arrays
 from ..runtime.monitor import checkpoint
-from .encoding import Training
+from .encoding import TrainingData
 from .forest import weighted_rows
 
 # A k-d tree is no faster than a full search in many more dimensions.
 _COMPONENTS = 6
 
 
-def fit(training: Training, seed: int, records: int) -> Arrays:
+def fit(training: TrainingData, seed: int, records: int) -> Arrays:
     """Return the projection in which neighbours are sought.
 
     Distance is measured in location and the predictors' main components, which together count half as much.
@@ -31,7 +31,7 @@ def fit(training: Training, seed: int, records: int) -> Arrays:
     return {"projection": projection, "records": np.array(records)}
 
 
-def predictor(training: Training, arrays: Arrays) -> Callable[[np.ndarray], np.ndarray]:
+def predictor(training: TrainingData, arrays: Arrays) -> Callable[[np.ndarray], np.ndarray]:
     community, records = training.community, int(arrays["records"])
     if records < 1:
         raise ValueError("no record votes")

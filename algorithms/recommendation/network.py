@@ -11,11 +11,11 @@ from scipy import sparse
 from ..learners.base import Arrays
 from ..runtime.monitor import checkpoint
 from .community import Community
-from .encoding import Training
+from .encoding import TrainingData
 
 
 @dataclass(frozen=True)
-class Design:
+class NetworkSettings:
     """The architecture of a network, and how it is trained.
 
     `dropout` has a rate for each hidden layer. `noise` is added to the inputs in training.
@@ -35,22 +35,22 @@ class Design:
     detail: float = 0
 
 
-def deep(community: Community, epochs: int) -> Design:
+def deep(community: Community, epochs: int) -> NetworkSettings:
     """Return the design of the GeoLifeCLEF 2019 network.
 
     A batch holds 2,000 records on average, or a twentieth of them if that is less.
     """
     batches = max(community.records / 2000, 20)
     batch = int(np.ceil(len(community.sites) / batches))
-    return Design((256,) * 5, (0, 0.02, 0, 0.02, 0), round(epochs * batches), batch, 1e-3)
+    return NetworkSettings((256,) * 5, (0, 0.02, 0, 0.02, 0), round(epochs * batches), batch, 1e-3)
 
 
-def compact(community: Community, waves: int, detail: float, noise: float) -> Design:
+def compact(community: Community, waves: int, detail: float, noise: float) -> NetworkSettings:
     steps = int(np.clip(len(community.sites) / 8, 100, 4000))
-    return Design((128, 128), (0.1, 0.1), steps, 128, 4e-3, True, 0.05, noise, waves, detail)
+    return NetworkSettings((128, 128), (0.1, 0.1), steps, 128, 4e-3, True, 0.05, noise, waves, detail)
 
 
-def fit(training: Training, seed: int, design: Design) -> Arrays:
+def fit(training: TrainingData, seed: int, design: NetworkSettings) -> Arrays:
     community, rng = training.community, np.random.default_rng(seed)
     waves = design.waves if training.spatial else 0
     frequencies = rng.normal(size=(training.spatial, waves)) * design.detail * np.geomspace(0.3, 2, waves)
@@ -70,7 +70,7 @@ def fit(training: Training, seed: int, design: Design) -> Arrays:
     for step in range(1, design.steps + 1):
         checkpoint()
         rows = rng.integers(len(training.inputs), size=design.batch)
-        inputs = _with_waves(training.inputs[rows], arrays["waves"])
+        inputs = _with_fourier_features(training.inputs[rows], arrays["waves"])
         if design.noise:
             inputs += np.float32(design.noise) * rng.standard_normal(inputs.shape, np.float32)
         masks = [
@@ -91,13 +91,13 @@ def fit(training: Training, seed: int, design: Design) -> Arrays:
     return arrays
 
 
-def predictor(training: Training, arrays: Arrays) -> Callable[[np.ndarray], np.ndarray]:
+def predictor(training: TrainingData, arrays: Arrays) -> Callable[[np.ndarray], np.ndarray]:
     layers = range(sum(key.startswith("weight") for key in arrays))
     weights, biases = ([arrays[f"{key}{layer}"] for layer in layers] for key in ("weight", "bias"))
     rare = training.community.frequency[len(biases[-1]) - 1 :]
 
     def predict(inputs: np.ndarray) -> np.ndarray:
-        shares = _forward(weights, biases, _with_waves(inputs, arrays["waves"]), [None] * len(layers))[-1]
+        shares = _forward(weights, biases, _with_fourier_features(inputs, arrays["waves"]), [None] * len(layers))[-1]
         return np.hstack([shares[:, :-1], shares[:, -1:] * (rare / rare.sum())])
 
     return predict
@@ -138,7 +138,7 @@ def _forward(
     return [*layers, shares / shares.sum(axis=1, keepdims=True)]
 
 
-def _with_waves(inputs: np.ndarray, waves: np.ndarray) -> np.ndarray:
+def _with_fourier_features(inputs: np.ndarray, waves: np.ndarray) -> np.ndarray:
     phase = inputs[:, : len(waves)] @ waves
     return np.hstack([inputs, np.sin(phase), np.cos(phase)])
 

@@ -26,8 +26,8 @@ def batch_report(path: Path, home: Path, batch: Batch, settings: Settings, sensi
     done = summary[summary["status"] == MODELLED]
     # A model that failed either test says nothing about its predictors.
     sound = done["reason"].isna().to_numpy()
-    telling, supported = batch.importance[sound], done["supported"][sound].str.split(";").explode().value_counts()
-    predictors = pd.DataFrame({"kept": telling.count(), "importance": telling.fillna(0).mean()})
+    importance, supported = batch.importance[sound], done["supported"][sound].str.split(";").explode().value_counts()
+    predictors = pd.DataFrame({"kept": importance.count(), "importance": importance.fillna(0).mean()})
     predictors = predictors.assign(supported=supported).fillna(0)
     predictors = predictors.sort_values(["supported", "importance", "kept"], ascending=False, kind="stable")
     write_page(
@@ -39,7 +39,7 @@ def batch_report(path: Path, home: Path, batch: Batch, settings: Settings, sensi
         sound=int(sound.sum()),
         skills=done["skill"].value_counts().to_dict(),
         leaders=list(predictors.index[predictors["supported"] > 0][:3]),
-        bars=_bars(predictors[predictors["kept"] > 0][:40], len(telling)) if sound.any() else None,
+        bars=_bars(predictors[predictors["kept"] > 0][:40], len(importance)) if sound.any() else None,
         richness=None
         if sensitive
         else map_panels(

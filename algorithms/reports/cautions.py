@@ -35,7 +35,7 @@ def cautions(evaluation: Evaluation, samples: Samples, others: list[str]) -> lis
 
 
 def species_cautions(result: SpeciesResult) -> list[str]:
-    found = doubts(result.selector.selected_, result.stability) + open_ends(result.curves)
+    found = stability_cautions(result.selector.selected_, result.stability) + open_end_cautions(result.curves)
     if result.range.no_analogue_km2 > 0.01 * result.range.km2:
         found.insert(
             0,
@@ -47,7 +47,7 @@ def species_cautions(result: SpeciesResult) -> list[str]:
     return cautions(result.evaluation, result.samples, found)
 
 
-def open_ends(curves: Sequence[Curve]) -> list[str]:
+def open_end_cautions(curves: Sequence[Curve]) -> list[str]:
     ends = [f"the {curve.open_end} {curve.predictor.name}" for curve in curves if curve.open_end]
     if not ends:
         return []
@@ -57,7 +57,7 @@ def open_ends(curves: Sequence[Curve]) -> list[str]:
     ]
 
 
-def doubts(selected: list[str], stability: Stability) -> list[str]:
+def stability_cautions(selected: list[str], stability: Stability) -> list[str]:
     shaky = [name for name in selected if stability.times(name, or_stand_in=True) <= len(stability.chosen) / 2]
     if not shaky:
         return []

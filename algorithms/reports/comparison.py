@@ -24,14 +24,14 @@ _SAME_RANKING = {"correlation", "fisher", "anova"}
 
 
 def ranking_report(path: Path, samples: Samples, selector: RankSelector, settings: Settings) -> None:
-    methods = {word: ranker.title for word, ranker in RANKERS.items() if word in selector.ranking_}
+    methods = {method: ranker.title for method, ranker in RANKERS.items() if method in selector.ranking_}
     write_page(
         path,
         "ranking.html",
         samples=samples,
         selector=selector,
         methods=methods,
-        alike=[name for word, name in methods.items() if word in _SAME_RANKING],
+        alike=[name for method, name in methods.items() if method in _SAME_RANKING],
         plot=figures.ranking(selector.ranking_),
         most=figures.MOST_RANKED,
         settings=settings,
@@ -60,7 +60,7 @@ def comparison_report(path: Path, comparisons: Sequence[Comparison], grid: Grid,
         grid=grid,
         answers=answers,
         equivalent=[
-            (listing(RANKERS[word].title for word in group), set(group) <= _SAME_RANKING)
+            (listing(RANKERS[method].title for method in group), set(group) <= _SAME_RANKING)
             for group in equivalent_filters(comparisons)
         ],
         metrics=LABELS,

@@ -18,13 +18,15 @@ MOST_RANKED = 50
 @as_picture
 def ranking(table: pd.DataFrame) -> Figure:
     """Draw a panel for each method, with predictors in the final order."""
-    table, methods = table[:MOST_RANKED], [word for word in RANKERS if word in table]
+    table, methods = table[:MOST_RANKED], [method for method in RANKERS if method in table]
     rows, columns = grid_shape(len(methods), 5)
     figure = Figure((min(2 + 3 * columns, 9.5), rows * (1 + 0.22 * len(table))))
     grid = panels(figure, len(methods), rows, columns, sharey=True)
-    for axes, word in zip(grid.flat, methods):
-        axes.barh(range(len(table)), table[word].fillna(0), color=np.where(table["selected"], ACCENT, GREY), height=0.7)
-        axes.set_title(sentence_case(RANKERS[word].title), size=9)
+    for axes, method in zip(grid.flat, methods):
+        axes.barh(
+            range(len(table)), table[method].fillna(0), color=np.where(table["selected"], ACCENT, GREY), height=0.7
+        )
+        axes.set_title(sentence_case(RANKERS[method].title), size=9)
         axes.locator_params(axis="x", nbins=3)
         axes.grid(axis="x")
     grid[0, 0].set_yticks(range(len(table)), map(short, table["predictor"]))
@@ -46,9 +48,9 @@ def clusters_by_learner(table: pd.DataFrame, metric: str, label: str) -> Figure:
     rows, columns = grid_shape(len(groups), 2)
     figure = Figure((9, 2.7 * rows))
     grid = panels(figure, len(groups), rows, columns)
-    for axes, (word, group) in zip(grid.flat, groups):
+    for axes, (method, group) in zip(grid.flat, groups):
         _draw_clusters(axes, group, metric, label)
-        axes.set_title(sentence_case(LEARNERS[word].title), size=9.5)
+        axes.set_title(sentence_case(LEARNERS[method].title), size=9.5)
     return figure
 
 
@@ -78,11 +80,11 @@ def score_by_size(table: pd.DataFrame, metric: str, label: str) -> Figure:
     figure = Figure((8, 3.5))
     axes = figure.subplots()
     groups = list(table.groupby("learner", sort=False))
-    for at, ((word, group), colour, marker) in enumerate(zip(groups, SAFE_COLOURS * 2, "osD^vPX*<")):
+    for at, ((method, group), colour, marker) in enumerate(zip(groups, SAFE_COLOURS * 2, "osD^vPX*<")):
         shift = 0.008 * table["predictors"].max() * (at - (len(groups) - 1) / 2)
         axes.scatter(group["predictors"] + shift, group[metric], 12, colour, marker=marker, alpha=0.5, linewidth=0)
         means = group.groupby("predictors")[metric].mean()
-        axes.plot(means.index + shift, means, color=colour, marker=marker, markersize=5, label=LEARNERS[word].label)
+        axes.plot(means.index + shift, means, color=colour, marker=marker, markersize=5, label=LEARNERS[method].label)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel="Number of predictors", ylabel=label)
     side_legend(axes, "y")

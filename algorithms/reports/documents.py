@@ -45,9 +45,9 @@ def species_report(
         curves = [curve.without_records() for curve in curves]
         settings = {label: value for label, value in settings.items() if not label.endswith("(EXTENT)")}
     content = {
-        **_scores(result.assessment, result.samples, [], brief or sensitive, brief),
-        **_choice(result.selector, result.samples, pd.DataFrame() if brief else None),
-        **_firmness(result.stability),
+        **_scores_section(result.assessment, result.samples, [], brief or sensitive, brief),
+        **_selection_section(result.selector, result.samples, pd.DataFrame() if brief else None),
+        **_stability_section(result.stability),
         "cautions": cautions.species_cautions(result),
         "map": None if sensitive else maps.suitability_map(file, view, points, result.legend, 600 if brief else 1000),
         "range_map": None
@@ -93,15 +93,17 @@ def selection_report(
     settings: Settings,
     sensitive: bool,
 ) -> None:
-    content = _scores(assessment, samples, cautions.doubts(selector.selected_, stability), sensitive)
-    content.update(_choice(selector, samples), **_firmness(stability))
+    content = _scores_section(
+        assessment, samples, cautions.stability_cautions(selector.selected_, stability), sensitive
+    )
+    content.update(_selection_section(selector, samples), **_stability_section(stability))
     write_page(path, "selection.html", **content, settings=settings)
 
 
 def evaluation_report(
     path: Path, samples: Samples, assessment: Assessment, settings: Settings, sensitive: bool
 ) -> None:
-    write_page(path, "evaluation.html", **_scores(assessment, samples, [], sensitive), settings=settings)
+    write_page(path, "evaluation.html", **_scores_section(assessment, samples, [], sensitive), settings=settings)
 
 
 def correlation_report(path: Path, samples: Samples, screen: Any, settings: Settings) -> None:
@@ -113,7 +115,7 @@ def correlation_report(path: Path, samples: Samples, screen: Any, settings: Sett
     write_page(
         path,
         "correlation.html",
-        **_choice(screen, samples, screen.matrix_),
+        **_selection_section(screen, samples, screen.matrix_),
         samples=samples,
         screen=screen,
         scatter=scatter_matrix(samples) if len(samples.names) > 1 else None,
@@ -126,7 +128,7 @@ def correlation_report(path: Path, samples: Samples, screen: Any, settings: Sett
     )
 
 
-def _scores(
+def _scores_section(
     assessment: Assessment, samples: Samples, doubts: list[str], without_map: bool, brief: bool = False
 ) -> dict[str, Any]:
     evaluation, evidence = assessment.evaluation, assessment.evidence
@@ -143,7 +145,7 @@ def _scores(
     }
 
 
-def _choice(selector: Selector, samples: Samples, matrix: pd.DataFrame | None = None) -> dict[str, Any]:
+def _selection_section(selector: Selector, samples: Samples, matrix: pd.DataFrame | None = None) -> dict[str, Any]:
     matrix = correlations(samples.X) if matrix is None else matrix
     return {
         "selector": selector,
@@ -152,7 +154,7 @@ def _choice(selector: Selector, samples: Samples, matrix: pd.DataFrame | None = 
     }
 
 
-def _firmness(stability: Stability) -> dict[str, Any]:
+def _stability_section(stability: Stability) -> dict[str, Any]:
     return {
         "stability": stability,
         "size_curve": None if stability.sizes is None else figures.size_curve(stability.sizes),

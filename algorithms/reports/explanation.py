@@ -44,7 +44,7 @@ def explanation_report(
         groups=figures.importance(groups) if groups.shape[1] else None,
         responses=figures.responses(curves),
         surfaces=_surfaces(surfaces) if surfaces else None,
-        shap=_swarm(found),
+        shap=_beeswarm(found),
         limiting=limiting and map_panels({"": limiting[0]}, limiting[1]),
         settings=settings,
     )
@@ -80,7 +80,7 @@ def _surfaces(surfaces: Sequence[Surface]) -> Figure:
 
 
 @as_picture
-def _swarm(found: Explanation) -> Figure:
+def _beeswarm(found: Explanation) -> Figure:
     order = np.argsort(np.abs(found.shap.values).mean(axis=1), kind="stable")[-25:]
     figure = Figure((7.8, 1.3 + 0.42 * len(order)))
     axes, rng = figure.subplots(), np.random.default_rng(0)

@@ -122,7 +122,7 @@ def _add_response(canvas: Canvas, curve: Curve, left: float, y: Scale, y_ticks: 
     canvas.text(left + 92, y.start + 27 + extra_height, short(curve.predictor.name, 32))
 
 
-def _level_ticks(curve: Curve) -> tuple[list[tuple[float, str]], float]:
+def _level_ticks(curve: Curve) -> tuple[Ticks, float]:
     """Return the ticks of a categorical predictor, and the extra height that they take if they must be turned."""
     labels = [short(level_label(level), 12) for level in curve.predictor.levels]
     crowded = len(labels) * (text_width(labels) + 3) > 175

@@ -62,7 +62,8 @@ def _map_with_records(codes: np.ndarray, legend: Legend, grid: Grid, view: Windo
     eastings, northings = grid.position(*points)
     dots = np.array([x(eastings), y(northings)])[:, view.holds(*points)]
     diameter = np.sqrt(np.clip(1200 / max(len(eastings), 1), 1.5, 16))
-    canvas.dots(*(np.unique(dots.round(), axis=1) if len(eastings) > 2000 else dots), diameter, 0.3)
+    dots = np.unique(dots.round(), axis=1) if len(eastings) > 2000 else dots
+    canvas.dots(dots[0], dots[1], diameter, 0.3)
     x_axis(canvas, x, y.start, x_ticks)
     y_axis(canvas, x.start, y, y_ticks)
     _add_key(canvas, x.end + 14, legend, [codes])
@@ -148,7 +149,7 @@ def _key_width(legend: Legend) -> float:
 
 def _add_key(canvas: Canvas, left: float, legend: Legend, maps: list[np.ndarray]) -> None:
     """Add a ramp's colour bar, and a swatch for each class that the indexed maps show."""
-    shown, top = sum(np.bincount(codes.ravel(), minlength=256) for codes in maps)[:_TRANSPARENT], 14.0
+    shown, top = np.bincount(np.concatenate(maps, axis=None), minlength=256)[:_TRANSPARENT], 14.0
     if isinstance(legend, Ramp):
         y, ticks = (
             Scale(legend.low, legend.high, min(canvas.height - 36, 250), top),

@@ -19,7 +19,7 @@ from ..text import count, km2, listing, rounded
 from ..verdict import VERDICT_LABEL
 
 
-def _shown(value: object) -> object:
+def _redacted(value: object) -> object:
     """Return a value without credentials and local folders. Markup, which comes from our own templates, stays."""
     if isinstance(value, PurePath):
         return value.name
@@ -31,7 +31,7 @@ def _shown(value: object) -> object:
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent / "templates"),
     autoescape=True,
-    finalize=_shown,
+    finalize=_redacted,
     undefined=StrictUndefined,
     lstrip_blocks=True,
 )

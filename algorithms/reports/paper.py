@@ -241,9 +241,9 @@ def _evidence(result: SpeciesResult) -> str:
     )
 
 
-def _selection(word: str) -> str:
-    if word in ELIMINATIONS:
-        return f"Backward elimination by the {word} rule"
+def _selection(method: str) -> str:
+    if method in ELIMINATIONS:
+        return f"Backward elimination by the {method} rule"
     named = {
         "forward": "Forward selection on MaxEnt's regularised gain",
         "spearman": "Screening by Spearman's correlation",
@@ -253,7 +253,7 @@ def _selection(word: str) -> str:
         "pca": "Reduction to principal components",
         "nlpca": "Reduction to non-linear principal components",
     }
-    return named.get(word) or f"Ranking by {RANKERS[word].title if word in RANKERS else 'a consensus of methods'}"
+    return named.get(method) or f"Ranking by {RANKERS[method].title if method in RANKERS else 'a consensus of methods'}"
 
 
 def _described(learner: Learner, presences: int, cite: Cite) -> str:

@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ..mapping.legends import CHANGE
-from ..mapping.mapset import Maps
+from ..mapping.mapset import MapSet
 from ..rasters.scenarios import PRESENT, Scenario
 from ..verdict import Verdict
 from .drawing import INK, as_picture, short, side_legend
@@ -24,7 +24,7 @@ _COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", 
 def projection_report(
     path: Path,
     table: pd.DataFrame,
-    maps: Maps,
+    maps: MapSet,
     threshold: str,
     scenarios: Sequence[Scenario],
     verdict: Verdict | None,

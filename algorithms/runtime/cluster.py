@@ -30,7 +30,7 @@ _LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn")
 def connected(address: str, files: Sequence[str] = ()) -> Iterator[None]:
     """Send the enclosed work's tasks to a scheduler, whose workers must see `files`."""
     try:
-        asyncio.run(asyncio.wait_for(_greet(address), _ANSWER_SECONDS))
+        asyncio.run(asyncio.wait_for(_probe(address), _ANSWER_SECONDS))
         client = distributed.Client(address, timeout=_ANSWER_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError, asyncio.TimeoutError):
         raise InputError(
@@ -47,7 +47,7 @@ def connected(address: str, files: Sequence[str] = ()) -> Iterator[None]:
             client.close(timeout=_ANSWER_SECONDS)
 
 
-async def _greet(address: str) -> None:
+async def _probe(address: str) -> None:
     """A client would wait for ever on a port that is open but silent."""
     connection = await distributed.comm.connect(address, timeout=_ANSWER_SECONDS)
     await connection.close()
@@ -74,12 +74,12 @@ class Cluster:
 
         The function travels once. Dask runs again the tasks of a worker that is lost.
         """
-        shared = self._client.submit(_same, _Parcel(function), pure=False)
+        shared = self._client.submit(_identity, _Opaque(function), pure=False)
         submitted: list[Any] = []
 
         def submit(item: Any) -> _Pending:
             submitted[:] = [future for future in submitted if not future.done()]
-            submitted.append(self._client.submit(_run, __version__, shared, _Parcel(item), pure=False))
+            submitted.append(self._client.submit(_run, __version__, shared, _Opaque(item), pure=False))
             return _Pending(self, submitted[-1])
 
         try:
@@ -144,7 +144,7 @@ class Cluster:
                 warn(f"Some workers have other libraries ({listing(others)}), so results may differ slightly.")
 
 
-class _Parcel:
+class _Opaque:
     """A wrapper that hides its content from Dask.
 
     Dask looks into tuples and lists for tasks and keys of its own, but leaves other objects alone.
@@ -163,7 +163,7 @@ def _named(worker: str) -> str:
     return f"The worker {worker.rpartition('/')[2]}"
 
 
-def _same(parcel: _Parcel) -> _Parcel:
+def _identity(parcel: _Opaque) -> _Opaque:
     return parcel
 
 
@@ -171,7 +171,7 @@ def _missing(files: Sequence[str]) -> list[str]:
     return [file for file in files if not os.path.exists(file)]
 
 
-def _run(version: str, function: _Parcel, item: _Parcel) -> Any:
+def _run(version: str, function: _Opaque, item: _Opaque) -> Any:
     _require_same(__version__, version, "A worker that joined late")
     with serial_blas(), workers(1):
         return function.content(item.content)

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from ..errors import InputError
-from ..text import check_spelling
+from ..text import check_path_encoding
 from .scratch import scratch_folder
 from .sidecars import other_owner, sidecar_names, sidecars
 
@@ -82,7 +82,7 @@ class Outputs:
 
     def stage(self, path: str | Path) -> Path:
         """Check that `path` can be written, and return where to write it for now."""
-        check_spelling(path)
+        check_path_encoding(path)
         target = Path(path).resolve()
         if target in self._taken or not {claimed.path for claimed in self._claimed}.isdisjoint(sidecar_names(target)):
             raise InputError(f"Two outputs would be written to {target}. Give each its own file name.")
@@ -108,8 +108,8 @@ class Outputs:
 
     def check(self, target: Path) -> None:
         """Refuse a file that must stay, or that cannot be replaced because another program has it open."""
-        self._check_may_go(target)
-        if _held([target]):
+        self._check_replaceable(target)
+        if _first_open_file([target]):
             with self._viewer.closed([Place(target)]):
                 self._wait_until_free([target])
 
@@ -148,7 +148,7 @@ class Outputs:
         self._taken.update([place.path, *sidecar_names(place.path)])
         return self._scratch[folder] / place.path.name
 
-    def _check_may_go(self, target: Path) -> None:
+    def _check_replaceable(self, target: Path) -> None:
         for file in filter(Path.exists, [target, *sidecars(target)]):
             self.check_no_input(file)
             _check_writable(file)
@@ -161,7 +161,7 @@ class Outputs:
 
     def _wait_until_free(self, targets: Collection[Path]) -> None:
         for _ in range(_PAUSES):
-            if (held := _held(targets)) is None:
+            if (held := _first_open_file(targets)) is None:
                 return
             self._viewer.pause()
         raise InputError(
@@ -177,7 +177,7 @@ class Outputs:
         joined = {path: moves.pop(path) for path, file in self._databases.items() if path in moves and file.exists()}
         targets = {place.path for place in written} - joined.keys()
         for target in targets:
-            self._check_may_go(target)
+            self._check_replaceable(target)
         with self._viewer.closed([place for place in written if place.path.exists()]):
             self._wait_until_free(targets)
             with _publishing, ExitStack() as transactions, ExitStack() as undo:
@@ -194,7 +194,7 @@ class Outputs:
 
 def check_folder(path: str | Path) -> None:
     """Fail now if files could not be written into the folder later."""
-    check_spelling(path)
+    check_path_encoding(path)
     with ExitStack() as cleanup:
         _scratch_for(Path(path).resolve(), cleanup)
 
@@ -247,7 +247,7 @@ def _check_writable(file: Path) -> None:
         raise InputError(f"The output {file} is read-only. Choose another name or folder.")
 
 
-def _held(targets: Iterable[Path]) -> Path | None:
+def _first_open_file(targets: Iterable[Path]) -> Path | None:
     """Return one of these files or their sidecars that is open. Windows renames no such file, even to its own name."""
     for file in (file for target in targets for file in (target, *sidecars(target)) if file.exists()):
         try:

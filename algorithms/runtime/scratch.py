@@ -34,7 +34,7 @@ def locked(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
-    sweep(parent)
+    remove_abandoned(parent)
     # Not mkdtemp: on Windows its files would keep their owner-only access when moved out.
     folder = parent / f"{PREFIX}{secrets.token_hex(4)}"
     folder.mkdir()
@@ -46,7 +46,7 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
         yield folder
 
 
-def sweep(parent: Path, seconds: float = _ABANDONED_SECONDS) -> None:
+def remove_abandoned(parent: Path, seconds: float = _ABANDONED_SECONDS) -> None:
     """Remove the scratch folders whose run has ended. Where no lock can tell, those older than `seconds`."""
     with suppress(OSError):
         for folder in [parent / name for name in os.listdir(parent) if name.startswith(PREFIX)]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from .. import defaults
 from ..errors import InputError
-from ..geodesy import WGS84, local_plane, transform
+from ..geodesy import WGS84, equal_area_xy_km, transform
 from ..rasters.class_codes import FEW_CODES, looks_like_codes
 from ..rasters.fill_values import without_fill_values
 from ..records.presence import as_presence
@@ -266,7 +266,7 @@ def _folds(frame: pd.DataFrame) -> np.ndarray | None:
 def _positions(table: Table) -> tuple[np.ndarray, np.ndarray | None]:
     if table.crs or table.looks_like_degrees():
         lon, lat = transform(table.x, table.y, table.crs or WGS84, WGS84)
-        xy_km = local_plane(lon, lat, WGS84)
+        xy_km = equal_area_xy_km(lon, lat, WGS84)
         if np.isnan(xy_km).any():
             raise InputError("Some coordinates are impossible in the layer's CRS. Set its true CRS.")
         return xy_km, np.column_stack([lon, lat])

@@ -24,12 +24,12 @@ from .delimited import (
     HEADER_WITHIN,
     IsHeader,
     NoHeader,
-    decoded,
+    apply_header,
+    decode_text,
     find_header,
     first_full_row,
     lines_of,
     read_delimited,
-    tidy,
 )
 
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
@@ -61,7 +61,7 @@ def _read_file(path: Path, is_header: IsHeader | None, sheet: str) -> pd.DataFra
         raise InputError(f"{path.name} is damaged or locked ({error}). Fetch it again, or unpack it first.") from error
     except OSError as error:
         raise InputError(f"{path} cannot be read ({error.strerror}). Check the path.") from error
-    return read_delimited(decoded(content, path.name), path.name, is_header)
+    return read_delimited(decode_text(content, path.name), path.name, is_header)
 
 
 def _check_size(size: int, path: Path) -> None:
@@ -107,7 +107,7 @@ def _from_archive(archive: zipfile.ZipFile, path: Path, is_header: IsHeader | No
     def text(name: str) -> str:
         _check_size(archive.getinfo(name).file_size, path)
         with archive.open(name) as file:
-            return decoded(b"".join(_pieces(file, path)), name)
+            return decode_text(b"".join(_pieces(file, path)), name)
 
     names = [name for name in archive.namelist() if not name.startswith("__MACOSX")]
     for meta in (name for name in names if PurePosixPath(name).name == "meta.xml"):
@@ -121,7 +121,7 @@ def _from_archive(archive: zipfile.ZipFile, path: Path, is_header: IsHeader | No
         with archive.open(name) as file, suppress(InputError):
             start = file.read(2**16)
             top = start if len(start) < 2**16 else start.rpartition(b"\n")[0] + b"\n\0"[: 1 + (b"\0" in start)]
-            found += [name] * (find_header(lines_of(decoded(top, name)), is_header) is not None)
+            found += [name] * (find_header(lines_of(decode_text(top, name)), is_header) is not None)
     if len(found) != 1:
         held = f"several tables of records ({listing(found)})" if found else "no table with coordinate columns"
         raise InputError(f"{path.name} holds {held}. Unpack it, and choose the file to import.")
@@ -157,4 +157,4 @@ def _from_workbook(path: Path, is_header: IsHeader | None, wanted: str) -> pd.Da
         raise InputError(f"Several sheets of {path.name} hold records: {listing(sheets, quote=True)}. Save one as CSV.")
     name = next(iter(sheets))
     note(f"Reading the sheet “{name}”.")
-    return tidy(sheets[name])
+    return apply_header(sheets[name])

@@ -158,7 +158,7 @@ def as_numbers(column: pd.Series, small: bool = False) -> tuple[np.ndarray, np.n
     else:
         values, unreadable = np.where(np.isfinite(values), values, np.nan), np.isinf(values)
     if cells.dtype == object and not small:
-        _check_points(column, values)
+        _check_thousands_separator(column, values)
     return values, unreadable
 
 
@@ -168,7 +168,7 @@ def _joined(cells: np.ndarray) -> str:
     return "".join(cells.tolist() if only_text else [cell for cell in cells if isinstance(cell, str)])
 
 
-def _check_points(column: pd.Series, values: np.ndarray) -> None:
+def _check_thousands_separator(column: pd.Series, values: np.ndarray) -> None:
     """Refuse numbers whose point may separate thousands.
 
     Beside 987, the numbers 1.161 and 1.240 are more likely thousands than ones.

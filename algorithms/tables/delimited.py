@@ -33,7 +33,7 @@ class NoHeader(InputError):
     """
 
 
-def decoded(content: bytes, name: str) -> str:
+def decode_text(content: bytes, name: str) -> str:
     matches = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1)
     # Valid UTF-8 is no accident, though in a table of signs and digits Windows-1252 may score better.
     match = next((one for one in matches if one.encoding == "utf_8" and b"\0" not in content), matches.best())
@@ -100,7 +100,7 @@ def read_delimited(text: str, name: str, is_header: IsHeader | None) -> pd.DataF
         raise _open_quote(odd, name) from error
     frame.index = _line_numbers(frame, lines, start + 1, name)
     frame = _trimmed(frame, unquote=not quoted)
-    return tidy(_within_header(frame, width, name) if quoted else frame)
+    return apply_header(_within_header(frame, width, name) if quoted else frame)
 
 
 def _parse(lines: Sequence[str], separator: str, width: int, quoted: bool) -> pd.DataFrame:
@@ -194,11 +194,11 @@ def _within_header(frame: pd.DataFrame, width: int, name: str) -> pd.DataFrame:
 
 
 def _are_row_names(first: pd.Series, last: pd.Series) -> bool:
-    """Return whether the first cells are R's row numbers: whole and unique, in rows that each have one cell too many."""
+    """Return whether the first cells are R's row numbers: whole and unique, in rows with one cell too many."""
     return bool(len(first) > 1 and first.is_unique and first.str.fullmatch(r"\d+").all() and (last != "").all())
 
 
-def tidy(frame: pd.DataFrame) -> pd.DataFrame:
+def apply_header(frame: pd.DataFrame) -> pd.DataFrame:
     """Name the columns by the first row. Drop empty rows, repeats of the header, and empty nameless columns."""
     header, frame = list(frame.iloc[0]), frame.iloc[1:]
     first = frame[0].to_numpy()

@@ -54,7 +54,7 @@ def read_table(
     # In a table of samples, “y” may be a response of yes and no.
     numeric = found.x_field != found.y_field and (need_positions or not found.unreadable.any())
     read = {found.x_field: found.x, found.y_field: found.y} if numeric else {}
-    typed = {name: pd.Series(read[name]) if name in read else _typed(frame[name]) for name in frame}
+    typed = {name: pd.Series(read[name]) if name in read else _infer_type(frame[name]) for name in frame}
     frame = pd.DataFrame(typed, copy=False).set_axis(frame.index)
     return Table(frame, found.x, found.y, crs, replace(fields, x=found.x_field, y=found.y_field))
 
@@ -86,7 +86,7 @@ def warn_of_rows(lines: pd.Index, reason: str) -> None:
     warn(f"Left out {count(len(lines), 'row')} {reason} (line {listing(lines, 10)}).")
 
 
-def _typed(column: pd.Series) -> pd.Series:
+def _infer_type(column: pd.Series) -> pd.Series:
     """Return numbers where the whole column is numbers. Codes with leading zeros and long ids stay text."""
     checkpoint()
     cells = column.to_numpy()

@@ -17,7 +17,7 @@ from typing import Any
 from ..errors import InputError
 from ..runtime.monitor import note
 from ..runtime.outputs import Outputs
-from ..runtime.scratch import PREFIX, locked, scratch_folder, sweep
+from ..runtime.scratch import PREFIX, locked, remove_abandoned, scratch_folder
 
 FILES = {
     "model": "{}.redstart",
@@ -119,7 +119,7 @@ def lock_folder(folder: Path) -> Iterator[Path]:
                 ) from error
             raise InputError(f"Cannot write to {folder} ({error}). Choose another folder.") from error
         for species in {stale.parent for stale in folder.glob(f"*/{PREFIX}*")}:
-            sweep(species, 0)
+            remove_abandoned(species, 0)
         with scratch_folder(folder) as scratch:
             # A cluster's workers may run as other users.
             shutil.copymode(folder, scratch)

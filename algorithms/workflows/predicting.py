@@ -13,7 +13,7 @@ from ..learners.modelfile import load_model
 from ..learners.scales import on_scale, without_clamping
 from ..mapping import units
 from ..mapping.extras import extras_for
-from ..mapping.mapset import Maps
+from ..mapping.mapset import MapSet
 from ..mapping.prediction import MapSummary, map_window, predict_points, stack_for, write_maps
 from ..rasters.opening import open_bands
 from ..rasters.sources import RasterSource
@@ -64,7 +64,7 @@ def predict_raster(
 
 
 def map_trust(
-    model: Model, stack: RasterStack, kinds: Sequence[str], spread: str, extent: Box | None, maps: Maps
+    model: Model, stack: RasterStack, kinds: Sequence[str], spread: str, extent: Box | None, maps: MapSet
 ) -> MapSummary:
     """Write these kinds of maps of trust and explanation, such as "mess"."""
     window = map_window(stack, extent)

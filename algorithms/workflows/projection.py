@@ -14,7 +14,7 @@ from ..mapping import legends
 from ..mapping.change import ThresholdedMap
 from ..mapping.extras import extras_for
 from ..mapping.intervals import predictor_from_model
-from ..mapping.mapset import Maps
+from ..mapping.mapset import MapSet
 from ..mapping.prediction import map_window, scenario_stack, write_maps
 from ..mapping.units import check_units
 from ..rasters.grid import Window
@@ -48,7 +48,7 @@ def project(
     present: Sequence[RasterSource],
     layers: Sequence[RasterSource],
     settings: ProjectionSettings,
-    maps: Maps,
+    maps: MapSet,
 ) -> RangeComparison:
     """Map the present, if it is given, and each scenario in `layers`, and compare their ranges.
 

@@ -14,7 +14,7 @@ from ..mapping import legends
 from ..mapping.change import ThresholdedMap, agreement_map, binary_map, open_thresholded_maps, range_change
 from ..mapping.comparing import map_names
 from ..mapping.intervals import FoldPredictions, FoldPredictor, Intervals, predictor_from_map
-from ..mapping.mapset import Maps
+from ..mapping.mapset import MapSet
 from ..rasters.map_area import describe_window
 from ..rasters.scenarios import PRESENT, Scenario
 from ..rasters.sources import RasterSource
@@ -30,7 +30,7 @@ class RangeComparison:
     """The areas of several maps, with a row of `table` for each. `description` gives the threshold in words."""
 
     table: pd.DataFrame
-    maps: Maps
+    maps: MapSet
     threshold: float
     description: str
     verdict: Verdict | None
@@ -49,7 +49,7 @@ def make_binary_map(
 
 
 def measure_range_change(
-    sources: Sequence[RasterSource], choice: ThresholdChoice, model: Model | None, maps: Maps
+    sources: Sequence[RasterSource], choice: ThresholdChoice, model: Model | None, maps: MapSet
 ) -> RangeComparison:
     """Compare the first suitability map, of the present, with each of the others."""
     (present, *futures), description = choice.for_maps(sources, model)
@@ -78,7 +78,7 @@ def _measure(
 def compare_ranges(
     present: ThresholdedMap | None,
     futures: Sequence[ThresholdedMap],
-    maps: Maps,
+    maps: MapSet,
     predictors: Mapping[RasterSource, FoldPredictor] | None = None,
 ) -> pd.DataFrame:
     """Return a row for each map, the present first. Write each one's change, and their agreement.

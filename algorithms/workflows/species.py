@@ -22,7 +22,7 @@ from ..learners.model import Model
 from ..mapping import legends
 from ..mapping.change import ThresholdedMap
 from ..mapping.extras import extras_for
-from ..mapping.occupancy import RangeArea, ReachWeight, range_map
+from ..mapping.occupancy import AccessibilityWeight, RangeArea, range_map
 from ..mapping.prediction import MapSummary, map_window, write_maps
 from ..measures.importance import held_out_importance
 from ..rasters.grid import Grid, Window
@@ -235,7 +235,7 @@ def _areas(
     cut = ThresholdedMap(RasterSource(str(paths.suitability)), model.thresholds[rule], True, alternatives)
     areas, scores = measure_map(cut, paths.binary), model.learner.suitability(samples.X)
     habitat = scores * (scores >= cut.threshold)
-    reached = ReachWeight.fit(np.asarray(samples.lonlat), samples.y == 1, habitat, grid.cell_km())
+    reached = AccessibilityWeight.fit(np.asarray(samples.lonlat), samples.y == 1, habitat, grid.cell_km())
     trusted = model.scores["skill"] != NONE
     likely = range_map(cut, grid, window, reached, occupied, paths.range, trusted)
     note(

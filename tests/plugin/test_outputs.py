@@ -16,7 +16,7 @@ from support import ROOT, Feedback, cells, rows_of
 
 from redstart.algorithms.errors import InputError
 from redstart.algorithms.runtime.outputs import Outputs
-from redstart.algorithms.runtime.scratch import PREFIX, scratch_folder, sweep
+from redstart.algorithms.runtime.scratch import PREFIX, remove_abandoned, scratch_folder
 from redstart.processing_provider.job import Job
 
 
@@ -36,7 +36,7 @@ def test_a_killed_run_spares_earlier_outputs_and_the_next_run_clears_up(run, sma
     process = subprocess.Popen([sys.executable, ROOT / "devtools" / "console.py", tmp_path / "script.py"])
     try:
         until(lambda: list(folder.glob(".*/*/map.tif")) or process.poll() is not None)
-        sweep(folder)
+        remove_abandoned(folder)
         assert list(folder.glob(".*/*/map.tif")), "a run that is alive keeps its files"
     finally:
         process.kill()

@@ -13,7 +13,7 @@ from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QAbstractButton, QApplication, QLabel
 from support import cells, layer, raster
 
-from redstart.ui.look import ink
+from redstart.ui.look import text_colour
 from redstart.ui.predictor_list import CATEGORICAL, KEEP, USE, LayerDialog
 from redstart.ui.study import Study
 
@@ -239,9 +239,9 @@ def test_every_control_is_reached_by_tab_and_fits_a_narrow_dock(panel, folder):
 
 def test_faint_text_follows_a_change_to_a_dark_theme(panel):
     note = next(part for part in panel.records.findChildren(QLabel) if part.text() == "Or get records from")
-    assert ink(note).lightness() < 100
+    assert text_colour(note).lightness() < 100
     panel.window().setStyleSheet("QWidget { color: #ddd; background: #222 }")
-    until(lambda: ink(note).lightness() > 200 and ink(panel.model.search).lightness() > 200)
+    until(lambda: text_colour(note).lightness() > 200 and text_colour(panel.model.search).lightness() > 200)
 
 
 class Brackets(QTranslator):

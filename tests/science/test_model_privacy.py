@@ -19,7 +19,7 @@ from redstart.algorithms.learners.pooling import MIN_GROUP_ROWS, pooled_rows, po
 from redstart.algorithms.learners.predictors import Predictor, encode
 from redstart.algorithms.learners.reduced import Reduced
 from redstart.algorithms.mapping.extras import extras_for
-from redstart.algorithms.mapping.novelty import Similarity
+from redstart.algorithms.mapping.novelty import Mess
 from redstart.algorithms.measures.shapley import explain_rows
 from redstart.algorithms.workflows.training import train_model
 
@@ -91,7 +91,7 @@ def test_every_centre_is_the_mean_of_several_rows(seed, rows, classes):
 @pytest.mark.parametrize("shape", [lambda z: z, np.exp, lambda z: np.round(8 * z) / 10, lambda z: z.clip(0.8)])
 def test_mess_from_the_summary_is_that_of_the_rows(shape):
     reference, cells = shape(np.random.default_rng(0).normal(size=(2, 10_000)) * [[1], [1.5]])
-    exact, ours = (Similarity(rows[None])(cells[None])[0] for rows in (reference, pooled_values(reference)))
+    exact, ours = (Mess(rows[None])(cells[None])[0] for rows in (reference, pooled_values(reference)))
     assert np.abs(exact - ours).max() < 1.5 and ((exact < 0) == (ours < 0)).all()
 
 

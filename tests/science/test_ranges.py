@@ -23,7 +23,7 @@ from redstart.algorithms.learners.predictors import Predictor
 from redstart.algorithms.learners.scales import without_clamping
 from redstart.algorithms.mapping.intervals import interval
 from redstart.algorithms.mapping.marks import has_mark, marked
-from redstart.algorithms.mapping.occupancy import ReachWeight
+from redstart.algorithms.mapping.occupancy import AccessibilityWeight
 from redstart.algorithms.measures import metrics
 from redstart.algorithms.rasters.map_area import StudyBox, default_window, describe_window
 from redstart.algorithms.rasters.stack import RasterStack
@@ -99,9 +99,9 @@ def test_land_is_reached_near_records_and_not_where_a_search_found_none():
     random = np.random.default_rng(0)
     records, zeros = random.uniform(0, 2, (100, 2)), random.uniform([0, 0], [8, 2], (2000, 2))
     places, present = geocentric(np.array([1.0, 2.9, 7, 60]), np.ones(4)), np.arange(2100) < 100
-    everywhere = ReachWeight.fit(np.vstack([records, zeros]), present, np.ones(2100), 5)(places)
+    everywhere = AccessibilityWeight.fit(np.vstack([records, zeros]), present, np.ones(2100), 5)(places)
     assert everywhere[0] == 1 and everywhere[1] < 0.2 and (everywhere[2:] == 0).all()
-    unsearched = ReachWeight.fit(
+    unsearched = AccessibilityWeight.fit(
         np.vstack([records, zeros]), present, np.append(np.ones(100), zeros[:, 0] < 2) * 1.0, 5
     )
     assert unsearched(places)[1] > everywhere[1]

@@ -19,7 +19,7 @@ from redstart.algorithms.learners.archive import read_archive, write_archive
 from redstart.algorithms.recommendation import INPUTS, MODELS, forest, network
 from redstart.algorithms.recommendation.community import Community, Sites
 from redstart.algorithms.recommendation.comparison import compare, variants
-from redstart.algorithms.recommendation.cooccurrence import Companions
+from redstart.algorithms.recommendation.cooccurrence import CooccurrenceTable
 from redstart.algorithms.recommendation.encoding import Encoding
 from redstart.algorithms.recommendation.file import load_recommender, save_recommender
 from redstart.algorithms.recommendation.models import Settings, train
@@ -169,7 +169,7 @@ def test_row_order_and_threads_change_nothing(tmp_path):
 def test_a_known_species_lifts_its_companions():
     """Species 0 and 1 share half of the sites, 2 and 3 the others, in no pattern on the map."""
     sites = virtual(200)[0].take(np.repeat(np.arange(200), 2))
-    companions = Companions(community_of(sites, np.tile([0, 1, 2, 3], 100)))
+    companions = CooccurrenceTable(community_of(sites, np.tile([0, 1, 2, 3], 100)))
     chances = companions.given(np.full((2, 4), 0.25), sparse.csr_matrix([[1, 0, 0, 0], [0, 0, 0, 0]]))
     assert chances[0, 1] > 2 * chances[0, 2] and chances[1] == pytest.approx(0.25)
     assert companions.spread(np.array([[1.0, 0, 0, 0]]), 0.5)[0] == pytest.approx([0.5, 0.5, 0, 0], abs=0.03)

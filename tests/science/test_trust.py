@@ -16,8 +16,8 @@ from redstart.algorithms.learners import make_learner
 from redstart.algorithms.learners.boosting import LightGbm, boost
 from redstart.algorithms.learners.predictors import Predictor
 from redstart.algorithms.mapping.extras import limiting_factor
-from redstart.algorithms.mapping.measuring import Measure, centre
-from redstart.algorithms.mapping.novelty import Similarity
+from redstart.algorithms.mapping.measuring import CellAreas, centre
+from redstart.algorithms.mapping.novelty import Mess
 from redstart.algorithms.measures.importance import correlated_groups, group_drops, permutation_drops
 from redstart.algorithms.measures.shapley import explain_rows
 from redstart.algorithms.rasters.grid import Grid
@@ -39,7 +39,7 @@ def mess_of(value, reference):
 def test_mess_follows_its_definition_on_ties_and_ends(reference, values):
     reference, values = np.array(reference), np.array(values + reference)
     expected = [mess_of(value, reference) for value in values]
-    np.testing.assert_allclose(Similarity(reference[None])(values[None])[0], expected, atol=1e-9)
+    np.testing.assert_allclose(Mess(reference[None])(values[None])[0], expected, atol=1e-9)
 
 
 def test_mess_gives_what_dismo_gave():
@@ -47,7 +47,7 @@ def test_mess_gives_what_dismo_gave():
         np.array([[1.0, 2, 3, 4, 5], [10, 30, 30, 70, 90]]),
         np.array([[3, 0, 5, 2.5, 1], [30, 50, 20, 110, 10]]),
     )
-    np.testing.assert_allclose(Similarity(reference)(cells), [[80, -25, 0, -25, 40], [1, 1, 1, 2, 1]])
+    np.testing.assert_allclose(Mess(reference)(cells), [[80, -25, 0, -25, 40], [1, 1, 1, 2, 1]])
 
 
 def test_the_area_of_applicability_equals_a_brute_force_one():
@@ -76,7 +76,7 @@ def test_the_area_of_applicability_equals_a_brute_force_one():
 )
 def test_areas_are_true_whatever_the_tiles(grid, km2):
     """The Earth; the degree square north of 60° on the ellipsoid, also in Mercator; and an equal-area grid."""
-    measure = Measure(grid, grid.window)
+    measure = CellAreas(grid, grid.window)
     for side in (97, 5000):
         total = sum(measure.sums(tile, np.ones((1, *tile.shape)))[0] for tile in grid.window.tiles(side, side))
         assert total[0] == pytest.approx(km2, rel=1e-4)
@@ -84,7 +84,7 @@ def test_areas_are_true_whatever_the_tiles(grid, km2):
 
 def test_a_centre_lies_on_the_date_line_when_the_cells_straddle_it():
     grid, mask = Grid(crs(4326), -180, 41, 1, 1, 1, 360), np.isin(np.arange(360), (0, 359))
-    longitude, latitude = centre(Measure(grid, grid.window).sums(grid.window, mask[None, None])[0])
+    longitude, latitude = centre(CellAreas(grid, grid.window).sums(grid.window, mask[None, None])[0])
     assert (abs(longitude), latitude) == pytest.approx((180, 40.5), abs=0.01)
 
 
