@@ -44,6 +44,8 @@ _USER_ERRORS = (InputError, Cancelled, ModuleNotFoundError, MemoryError, OSError
 
 
 class Provider(QgsProcessingProvider):
+    """What both of Redstart's providers share: the icon, and GeoTIFF as the only raster format."""
+
     def icon(self) -> QIcon:
         return QIcon(self.svgIconPath())
 
@@ -54,7 +56,7 @@ class Provider(QgsProcessingProvider):
         return ["tif", "tiff"]
 
     def supportedOutputRasterLayerFormatAndExtensions(self) -> list[tuple[str, str]]:
-        """QGIS 4 asks this in place of the method above."""
+        """Return the raster formats, as QGIS 4 asks for them."""
         return [("GTiff", extension) for extension in self.supportedOutputRasterLayerExtensions()]
 
     def load(self) -> bool:
@@ -63,14 +65,14 @@ class Provider(QgsProcessingProvider):
 
 
 class Algorithm(QgsProcessingAlgorithm):
-    """A subclass's name gives the algorithm's id, and its docstring the help."""
+    """The base of every algorithm. A subclass's name gives the algorithm's id, and its docstring the help."""
 
     title: ClassVar[str]
     section: ClassVar[str]
     keywords: ClassVar[str] = ""
 
     def declare(self) -> list[Any]:
-        """The parameters and outputs."""
+        """Return the parameters and outputs."""
         raise NotImplementedError
 
     def execute(self, job: Job) -> dict[str, Any]:
@@ -113,7 +115,10 @@ class Algorithm(QgsProcessingAlgorithm):
                 self.addOutput(entry)
 
     def checkParameterValues(self, parameters: dict[str, Any], context: Any) -> tuple[bool, str]:
-        """Rasters wait for the run: QGIS would load each to check it, which is slow and writes sidecars."""
+        """Check the parameters, except rasters.
+
+        Rasters wait for the run: QGIS would load each to check it, which is slow and writes sidecars.
+        """
         for definition in self.parameterDefinitions():
             value = parameters.get(definition.name())
             if definition.type() in ("multilayer", "raster", "matrix") and value:
@@ -126,11 +131,11 @@ class Algorithm(QgsProcessingAlgorithm):
             if definition.type() == "enum" and definition.allowMultiple() and isinstance(value, str):
                 value = [word.strip() for word in value.replace(";", ",").split(",")]
             if not definition.checkValueIsAcceptable(value, context):
-                return False, without_credentials(_unacceptable(definition, value))
+                return False, without_credentials(_rejection_message(definition, value))
         return True, ""
 
     def prepareAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> bool:
-        """Runs on the main thread, where layers may be asked for their paths and sources."""
+        """Make the job. This runs on the main thread, where layers may be asked for their paths and sources."""
         self._failure = ""
         try:
             if too_old := libraries.too_old_message():
@@ -140,20 +145,22 @@ class Algorithm(QgsProcessingAlgorithm):
             self._job = Job(self, parameters, context)
         except _USER_ERRORS as error:
             # Raised from here, it would reach scripts as "There were errors executing the algorithm".
-            self._failure = _explained(error)
+            self._failure = _error_message(error)
         return True
 
     def processAlgorithm(self, parameters: dict[str, Any], context: Any, feedback: Any) -> dict[str, Any]:
-        """Processing shows its own exceptions as a plain message, but never frees their tracebacks.
+        """Run the algorithm, and raise its failure as a plain message.
 
-        The one raised here therefore carries no cause, whose frames would hold the run's rasters open
-        until after GDAL has shut down.
+        Processing shows its own exceptions as a plain message, but never frees their tracebacks.
+
+        The one raised here therefore carries no cause, whose frames would hold the run's rasters open until after GDAL
+        has shut down.
         """
         if not self._failure:
             try:
                 return self._run(context, feedback)
             except _USER_ERRORS as error:
-                self._failure = _explained(error)
+                self._failure = _error_message(error)
             except Exception:
                 # QGIS would log the traceback of an unforeseen error as it is.
                 if without_credentials(report := traceback.format_exc()) == report:
@@ -186,7 +193,8 @@ class Algorithm(QgsProcessingAlgorithm):
         return {}
 
 
-def _unacceptable(definition: Any, value: Any) -> str:
+def _rejection_message(definition: Any, value: Any) -> str:
+    """Return the message for a value that a parameter does not accept."""
     label = f"“{definition.description()}” ({definition.name()})"
     if value is None or (isinstance(value, (str, list)) and not value):
         return f"{label} is required."
@@ -198,7 +206,8 @@ def _unacceptable(definition: Any, value: Any) -> str:
     return f"{label} cannot be {value}. {remedy}"
 
 
-def _explained(error: Exception) -> str:
+def _error_message(error: Exception) -> str:
+    """Return an error as a message for the user, with its remedy."""
     if isinstance(error, Cancelled):
         return f"Cancelled. {error}" if str(error) else "Cancelled. Nothing was written."
     if isinstance(error, ModuleNotFoundError):

@@ -12,7 +12,7 @@ _TEMPORARY = core.QgsProcessing.TEMPORARY_OUTPUT
 _MODEL_FILES = "Redstart models (*.redstart)"
 
 
-def _helped(parameter: Any, help: str) -> Any:
+def _with_help(parameter: Any, help: str) -> Any:
     parameter.setHelp(help)
     return parameter
 
@@ -24,37 +24,37 @@ def advanced(*parameters: Any) -> list[Any]:
 
 
 def table(name: str, label: str, help: str, optional: bool = False) -> Any:
-    """Points, or a table with coordinate columns."""
-    return _helped(core.QgsProcessingParameterFeatureSource(name, label, [_SOURCE.TypeVector], None, optional), help)
+    """Return a parameter for points, or for a table with coordinate columns."""
+    return _with_help(core.QgsProcessingParameterFeatureSource(name, label, [_SOURCE.TypeVector], None, optional), help)
 
 
 def polygons(name: str, label: str, help: str, optional: bool = True) -> Any:
-    return _helped(
+    return _with_help(
         core.QgsProcessingParameterFeatureSource(name, label, [_SOURCE.TypeVectorPolygon], None, optional), help
     )
 
 
 def rasters(name: str, label: str, help: str, optional: bool = False) -> Any:
-    return _helped(core.QgsProcessingParameterMultipleLayers(name, label, _SOURCE.TypeRaster, None, optional), help)
+    return _with_help(core.QgsProcessingParameterMultipleLayers(name, label, _SOURCE.TypeRaster, None, optional), help)
 
 
 def raster(name: str, label: str, help: str, optional: bool = True) -> Any:
-    return _helped(core.QgsProcessingParameterRasterLayer(name, label, None, optional), help)
+    return _with_help(core.QgsProcessingParameterRasterLayer(name, label, None, optional), help)
 
 
 def file(name: str, label: str, help: str, kinds: str = _MODEL_FILES, optional: bool = False) -> Any:
     kinds = f"{kinds};;All files (*.*)"
-    return _helped(core.QgsProcessingParameterFile(name, label, fileFilter=kinds, optional=optional), help)
+    return _with_help(core.QgsProcessingParameterFile(name, label, fileFilter=kinds, optional=optional), help)
 
 
 def field(
     name: str, label: str, help: str, default: str | None = None, parent: str = "SAMPLES", optional: bool = False
 ) -> Any:
-    return _helped(core.QgsProcessingParameterField(name, label, default, parent, optional=optional), help)
+    return _with_help(core.QgsProcessingParameterField(name, label, default, parent, optional=optional), help)
 
 
 def fields(name: str, label: str, help: str) -> Any:
-    return _helped(
+    return _with_help(
         core.QgsProcessingParameterField(name, label, None, "SAMPLES", allowMultiple=True, optional=True), help
     )
 
@@ -62,7 +62,7 @@ def fields(name: str, label: str, help: str) -> Any:
 def text(
     name: str, label: str, help: str, default: str | None = None, lines: bool = False, required: bool = False
 ) -> Any:
-    return _helped(
+    return _with_help(
         core.QgsProcessingParameterString(name, label, default, lines, default is None and not required), help
     )
 
@@ -70,73 +70,73 @@ def text(
 def choice(
     name: str, label: str, help: str, words: Iterable[str], default: str | list[str] = "", optional: bool = False
 ) -> Any:
-    """The first word is the default. A list as the default allows several."""
+    """Return a choice among words. The first is the default, and a list as the default allows several."""
     options = list(words)
     several = isinstance(default, list)
     first = (default or None) if several else default or options[0]
     optional |= default == []
-    return _helped(core.QgsProcessingParameterEnum(name, label, options, several, first, optional, True), help)
+    return _with_help(core.QgsProcessingParameterEnum(name, label, options, several, first, optional, True), help)
 
 
 def flag(name: str, label: str, help: str, default: bool) -> Any:
     # QGIS 3.22's modeller calls a saved model invalid if it lacks a newer parameter that is not marked optional.
-    return _helped(core.QgsProcessingParameterBoolean(name, label, default, optional=True), help)
+    return _with_help(core.QgsProcessingParameterBoolean(name, label, default, optional=True), help)
 
 
 def integer(name: str, label: str, help: str, default: int | None, least: int, most: int = 2**31 - 2) -> Any:
     kind = core.QgsProcessingParameterNumber.Type.Integer
-    return _helped(core.QgsProcessingParameterNumber(name, label, kind, default, default is None, least, most), help)
+    return _with_help(core.QgsProcessingParameterNumber(name, label, kind, default, default is None, least, most), help)
 
 
 def number(name: str, label: str, help: str, default: float | None, least: float, most: float = 1e6) -> Any:
     kind = core.QgsProcessingParameterNumber.Type.Double
     parameter = core.QgsProcessingParameterNumber(name, label, kind, default, default is None, least, most)
     parameter.setMetadata({"widget_wrapper": {"decimals": 3}})
-    return _helped(parameter, help)
+    return _with_help(parameter, help)
 
 
 def crs(name: str, label: str, help: str) -> Any:
-    return _helped(core.QgsProcessingParameterCrs(name, label, optional=True), help)
+    return _with_help(core.QgsProcessingParameterCrs(name, label, optional=True), help)
 
 
 def point(name: str, label: str, help: str) -> Any:
-    return _helped(core.QgsProcessingParameterPoint(name, label), help)
+    return _with_help(core.QgsProcessingParameterPoint(name, label), help)
 
 
 def pairs(name: str, label: str, help: str, headers: list[str]) -> Any:
-    return _helped(core.QgsProcessingParameterMatrix(name, label, 1, False, headers, None, True), help)
+    return _with_help(core.QgsProcessingParameterMatrix(name, label, 1, False, headers, None, True), help)
 
 
 def extent(name: str, label: str, help: str) -> Any:
-    return _helped(core.QgsProcessingParameterExtent(name, label, optional=True), help)
+    return _with_help(core.QgsProcessingParameterExtent(name, label, optional=True), help)
 
 
 def table_output(name: str, label: str, help: str, points: bool = True, optional: bool = False) -> Any:
     kind = _SOURCE.TypeVectorAnyGeometry if points else _SOURCE.TypeVector
     default = None if optional else _TEMPORARY
-    return _helped(core.QgsProcessingParameterFeatureSink(name, label, kind, default, optional, not optional), help)
+    return _with_help(core.QgsProcessingParameterFeatureSink(name, label, kind, default, optional, not optional), help)
 
 
 def raster_output(name: str, label: str, help: str, optional: bool = False) -> Any:
     default = None if optional else _TEMPORARY
-    return _helped(core.QgsProcessingParameterRasterDestination(name, label, default, optional, not optional), help)
+    return _with_help(core.QgsProcessingParameterRasterDestination(name, label, default, optional, not optional), help)
 
 
 def extra_raster(name: str, label: str, help: str) -> Any:
     """Return an output that is made unless the user skips it."""
-    return _helped(core.QgsProcessingParameterRasterDestination(name, label, _TEMPORARY, True, True), help)
+    return _with_help(core.QgsProcessingParameterRasterDestination(name, label, _TEMPORARY, True, True), help)
 
 
 def file_output(name: str, label: str, help: str, kinds: str = _MODEL_FILES, optional: bool = False) -> Any:
     default = None if optional else _TEMPORARY
-    return _helped(
+    return _with_help(
         core.QgsProcessingParameterFileDestination(name, label, kinds, default, optional, not optional), help
     )
 
 
 def folder_output(name: str, label: str, help: str, optional: bool = False) -> Any:
     default = None if optional else _TEMPORARY
-    return _helped(core.QgsProcessingParameterFolderDestination(name, label, default, optional, not optional), help)
+    return _with_help(core.QgsProcessingParameterFolderDestination(name, label, default, optional, not optional), help)
 
 
 html_result = core.QgsProcessingOutputHtml

@@ -37,6 +37,8 @@ from .styles import style_of, style_on_load
 
 
 class Destinations:
+    """The outputs of one run: where each is written, and how it is styled and loaded."""
+
     def __init__(
         self, algorithm: Any, parameters: dict[str, Any], context: Any, files: Outputs, loaded: LoadedLayers
     ) -> None:
@@ -68,7 +70,7 @@ class Destinations:
         return name in self.results
 
     def file(self, name: str) -> Path:
-        """Where to write the file for now."""
+        """Return the scratch path of a file output."""
         return self._scratch[name]
 
     def paths(self, *names: str) -> dict[str, Path]:
@@ -80,12 +82,12 @@ class Destinations:
         return self.file_in("FOLDER", f"{stem}.tif")
 
     def file_in(self, folder: str, name: str) -> Path:
-        """Where to write a file of a folder output for now."""
+        """Return the scratch path of a file in a folder output."""
         self._members.setdefault(folder, []).append(str(Path(self.results[folder]) / name))
         return self.files.stage(self._members[folder][-1])
 
     def files_in(self, folder: str) -> list[str]:
-        """The final paths of those files, in the order they were asked for."""
+        """Return the final paths of a folder output's files, in the order they were asked for."""
         return self._members.get(folder, [])
 
     def style(self, path: str, style: Callable[[Any], None]) -> None:
@@ -112,7 +114,10 @@ class Destinations:
         self.show(name)
 
     def write_to_databases(self) -> None:
-        """These tables have no scratch copy, so they wait until the work has succeeded, and cannot be cancelled."""
+        """Write the tables that go to database servers.
+
+        These tables have no scratch copy, so they wait until the work has succeeded, and cannot be cancelled.
+        """
         with monitored(Monitor()):
             for name, rows in self._for_databases.items():
                 with writing(Path(self._algorithm.parameterDefinition(name).description())):
@@ -145,7 +150,7 @@ class Destinations:
             details.layerSortKey = -place
 
     def show_rasters(self, name: str, paths: Iterable[str], group: str) -> None:
-        """Processing loads a list of layers only when told of each."""
+        """Load each raster into a group, which Processing does not do for a list of layers."""
         for path in paths:
             hint = QgsProcessingUtils.LayerHint.Raster
             details = QgsProcessingContext.LayerDetails(Path(path).stem, self._context.project(), name, hint)
@@ -179,7 +184,7 @@ class Destinations:
         return shown
 
     def finish(self, context: Any) -> None:
-        """On the main thread, after the files are in place."""
+        """Style and load the outputs. This runs on the main thread, after the files are in place."""
         saved: dict[Callable[[Any], None], bytes] = {}
         for path, style in self._styles.items():
             sidecar = Path(path).with_suffix(".qml")
@@ -211,6 +216,7 @@ class Destinations:
                 )
 
     def _stage_sink(self, name: str, target: str, table: str) -> None:
+        """Check a table output, and give it a scratch file if it goes to a file."""
         self.results[name] = target
         if PROVIDER.match(target):
             return
@@ -280,6 +286,7 @@ class Destinations:
         return identifier
 
     def _target(self, definition: Any) -> str:
+        """Return the destination that the user gave, with its extension, or an empty string."""
         value = self._parameters.get(definition.name())
         if isinstance(value, QgsProcessingOutputLayerDefinition):
             value = value.sink

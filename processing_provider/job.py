@@ -36,7 +36,10 @@ _RASTER = QgsProcessingUtils.LayerHint.Raster
 
 
 class Job:
-    """Made on the main thread, which is where it takes what it needs from layers."""
+    """One run of an algorithm: its parameters, its input layers and, in `out`, its outputs.
+
+    Made on the main thread, which is where it takes what it needs from layers.
+    """
 
     def __init__(self, algorithm: Any, parameters: dict[str, Any], context: Any) -> None:
         self._algorithm, self._parameters, self._context = algorithm, parameters, context
@@ -89,7 +92,7 @@ class Job:
         return self.text(name) != self._algorithm.parameterDefinition(name).defaultValue()
 
     def lines(self, name: str) -> str:
-        """Text of several lines. A list gives a line for each entry."""
+        """Return text of several lines. A list gives a line for each entry."""
         value = self._parameters.get(name)
         if isinstance(value, (list, tuple)):
             return "\n".join(entry if isinstance(entry, str) else ";".join(entry) for entry in value)
@@ -98,11 +101,11 @@ class Job:
     def text(self, name: str) -> str:
         return self._as("String", name).strip()
 
-    def word(self, name: str) -> str:
+    def choice(self, name: str) -> str:
         return self._as("EnumString", name)
 
-    def words(self, name: str) -> list[str]:
-        """In the order of the choices."""
+    def choices(self, name: str) -> list[str]:
+        """Return the chosen words, in the order of the choices."""
         chosen = {word.strip() for entry in self.names(name) for word in entry.split(",")}
         return [word for word in self._algorithm.parameterDefinition(name).options() if word in chosen]
 
@@ -116,7 +119,7 @@ class Job:
         return self._as("Boolean", name)
 
     def names(self, name: str) -> list[str]:
-        """From a list, or from text joined by semicolons."""
+        """Return the names in a list, or in text joined by semicolons."""
         value = self._parameters[name] if self.given(name) else self._algorithm.parameterDefinition(name).defaultValue()
         if value is None:
             return []
@@ -125,7 +128,7 @@ class Job:
         return [part for text in texts for part in text.split(";") if part.strip()]
 
     def pairs(self, name: str) -> dict[str, str]:
-        """From a table of two columns, or from text such as “a=b; c=d”."""
+        """Return the pairs in a table of two columns, or in text such as “a=b; c=d”."""
         value = self._parameters[name] if self.given(name) else []
         rows = value if isinstance(value, (list, tuple)) else re.split(r"[,;=\n]", self.text(name))
         cells = [str(cell).strip() for row in rows for cell in (row if isinstance(row, (list, tuple)) else [row])]
@@ -142,6 +145,7 @@ class Job:
         return wkt(self._as("Crs", name)) if self.given(name) else ""
 
     def extent(self, name: str, default_crs: str = "") -> tuple[tuple[float, float, float, float], str] | None:
+        """Return an extent's bounds and CRS, or None if it is not given."""
         if not self.given(name):
             return None
         box = self._as("Extent", name)
@@ -165,19 +169,19 @@ class Job:
         return self.features(name, points_only=True).table
 
     def polygons(self, name: str) -> Polygons | None:
-        """Without those that are marked as gaps."""
+        """Return the polygons that are not marked as gaps, or None if there is no layer."""
         return self.all_polygons(name).split_gaps()[0] if name in self._sources else None
 
     def all_polygons(self, name: str) -> Polygons:
         return read_polygons(self._sources[name])
 
     def degrees(self, name: str) -> tuple[float, float, float, float] | None:
-        """An extent as west, south, east and north. Across the date line, east is over 180."""
+        """Return an extent as west, south, east and north. Across the date line, east is over 180."""
         box = self.extent(name, WGS84)
         return None if box is None else box_in_degrees(*box)
 
     def settings(self) -> dict[str, str]:
-        """Every setting that has a value, for reports. Layers appear by name, since reports are shared."""
+        """Return every setting that has a value, for reports. Layers appear by name, since reports are shared."""
         shown = {}
         for definition in self._algorithm.parameterDefinitions():
             name, kind = definition.name(), definition.type()
@@ -188,7 +192,7 @@ class Job:
             elif kind == "number":
                 value = f"{self.number(name):.10g}" if self.given(name) or definition.defaultValue() is not None else ""
             elif kind == "enum":
-                value = ", ".join(self.words(name)) if definition.allowMultiple() else self.word(name)
+                value = ", ".join(self.choices(name)) if definition.allowMultiple() else self.choice(name)
             elif kind == "extent":
                 value = extent_text(self._algorithm, name, self._parameters.get(name), self._context)
             elif kind == "file":
@@ -202,10 +206,10 @@ class Job:
     @cached_property
     def _with_crs(self) -> dict[RasterSource, RasterSource]:
         sources = [source for sources in self._rasters.values() for source in sources]
-        return dict(zip(sources, with_crs(sources, self._crs_clues())))
+        return dict(zip(sources, with_crs(sources, self._crs_hints())))
 
-    def _crs_clues(self) -> Iterator[CrsHint]:
-        """An input that cannot be read gives no clue here, and is reported where it is used."""
+    def _crs_hints(self) -> Iterator[CrsHint]:
+        """Yield the inputs' hints for rasters without a CRS. One that cannot be read is reported where it is used."""
         from ..algorithms.learners.modelfile import load_model
 
         for name in self._sources:
@@ -253,7 +257,10 @@ class Job:
         self._shown[name] = ", ".join(source.label for source in self._rasters[name])
 
     def _raster_sources(self, name: str, entry: Any) -> list[RasterSource]:
-        """A file that is not in the project needs no layer. One that is may have a name or CRS set there."""
+        """Return the rasters that one entry of a parameter names.
+
+        A file that is not in the project needs no layer. One that is may have a name or CRS set there.
+        """
         if isinstance(entry, (str, Path)) and os.path.isfile(entry):
             layer = QgsProcessingUtils.mapLayerFromString(str(entry), self._context, False, _RASTER)
             return [RasterSource(os.path.abspath(entry)) if layer is None else raster_source(layer)]

@@ -58,6 +58,7 @@ def extent_text(algorithm: Any, name: str, value: Any, context: Any) -> str:
 
 
 def raster_source(layer: Any) -> RasterSource:
+    """Return a layer's file, with the name, CRS and nodata that the project gives it."""
     name = layer_name(_whole_name(layer), layer.source())
     if layer.providerType() != "gdal":
         raise InputError(f"“{name}” is not a raster file. Export it as a GeoTIFF, and use that.")
@@ -83,7 +84,10 @@ def _whole_name(layer: Any) -> str:
 
 
 def read_features(source: Any, points_only: bool) -> Features:
-    """Each part of a multipoint is a row. Other shapes stand at their centroid, unless `points_only`."""
+    """Read a layer's rows.
+
+    Each part of a multipoint is a row. Other shapes stand at their centroid, unless `points_only`.
+    """
     if source.featureCount() > defaults.MAX_ROWS:
         raise InputError(
             f"“{source.sourceName()}” has {source.featureCount():,} rows; the limit is {defaults.MAX_ROWS:,}. "
@@ -139,7 +143,7 @@ def renamed(fields: Any, rename: Callable[[str], str]) -> Any:
 
 
 def _frame(source: Any, rows: list[list[Any]]) -> pd.DataFrame:
-    """Text that was escaped for a spreadsheet is restored, in `rows` too."""
+    """Return the rows as a frame. Text that was escaped for a spreadsheet is restored, in `rows` too."""
     names = renamed(source.fields(), unescaped).names()
     columns = {name: _column(cells) for name, cells in zip(names, zip(*rows))}
     for at, column in enumerate(columns.values()):
@@ -160,7 +164,7 @@ def _with_geometry(feature: Any, geometry: QgsGeometry) -> QgsFeature:
 
 
 def _column(cells: tuple[Any, ...]) -> np.ndarray:
-    """Floats if all are numbers, and otherwise objects with None for NULL."""
+    """Return the cells as numbers if they all are, and otherwise as objects with None for NULL."""
     kinds = set(map(type, cells))
     if kinds <= {float, int, bool}:
         return np.array(cells, float if float in kinds else None)

@@ -34,6 +34,7 @@ class LoadedLayers(Viewer):
 
     @contextmanager
     def closed(self, places: Collection[Place]) -> Iterator[None]:
+        """Close the layers of these places while their files are replaced, and reopen them afterwards."""
         states: dict[str, _State] = {}
 
         def close(layer: Any, place: Place) -> None:

@@ -27,6 +27,7 @@ def stop_identifying(key: str) -> None:
 
 
 def transport(url: str, body: IO[bytes], most: int) -> Reply:
+    """Download an address into `body`, and stop once it holds over `most` bytes."""
     request, attribute = QNetworkRequest(QUrl.fromEncoded(url.encode())), QNetworkRequest.Attribute
     request.setRawHeader(_OURS, b"Redstart")
     request.setAttribute(attribute.RedirectPolicyAttribute, QNetworkRequest.RedirectPolicy.NoLessSafeRedirectPolicy)
@@ -60,6 +61,6 @@ def transport(url: str, body: IO[bytes], most: int) -> Reply:
 
 
 def _identify(request: Any) -> None:
-    """QGIS overwrites the user agent, so our name is appended afterwards, to our requests alone."""
+    """Append our name to the user agent of our own requests, after QGIS has overwritten it."""
     if request.hasRawHeader(_OURS):
         request.setRawHeader(b"User-Agent", bytes(request.rawHeader(b"User-Agent")) + b" Redstart")

@@ -34,7 +34,7 @@ def stack(job: Job) -> RasterStack:
 
 
 def sample_table(job: Job) -> SampleTable:
-    absence_type = job.word("ZEROS").replace("auto", "") if job.has("ZEROS") else ""
+    absence_type = job.choice("ZEROS").replace("auto", "") if job.has("ZEROS") else ""
     fields, categorical = job.names("FIELDS"), job.names("CATEGORICAL")
     # Without a list of predictors to keep, naming the fields is the way to insist on one.
     keep = job.names("KEEP") if job.has("KEEP") else fields
@@ -47,7 +47,7 @@ def folded_samples(job: Job) -> Samples:
 
 def background(job: Job, method_name: str) -> BackgroundSettings:
     return BackgroundSettings(
-        job.word(method_name),
+        job.choice(method_name),
         job.integer("COUNT"),
         job.number("DISTANCE"),
         job.polygons("STUDY_AREA"),
@@ -62,11 +62,11 @@ def background(job: Job, method_name: str) -> BackgroundSettings:
 
 def species_settings(job: Job, predictors: RasterStack) -> SpeciesSettings:
     return SpeciesSettings(
-        procedure(job, job.word("SELECTION"), predictors.names),
+        procedure(job, job.choice("SELECTION"), predictors.names),
         background(job, "BACKGROUND"),
         folds(job),
         extent=job.extent("EXTENT"),
-        map_area=job.word("MAP_AREA"),
+        map_area=job.choice("MAP_AREA"),
         seed=job.integer("SEED"),
         resamples=job.integer("RESAMPLES"),
         sensitive=job.flag("SENSITIVE"),
@@ -74,7 +74,7 @@ def species_settings(job: Job, predictors: RasterStack) -> SpeciesSettings:
 
 
 def folds(job: Job, method_name: str = "FOLD_METHOD") -> FoldSettings:
-    return FoldSettings(job.word(method_name), job.integer("FOLDS"), job.number("BLOCK_SIZE"))
+    return FoldSettings(job.choice(method_name), job.integer("FOLDS"), job.number("BLOCK_SIZE"))
 
 
 def procedure(job: Job, method: str, names: Sequence[str]) -> Procedure:
@@ -89,10 +89,10 @@ def selection_settings(job: Job) -> dict[str, Any]:
         "keep": ("KEEP", job.names),
         "priorities": ("EXPERT", job.lines),
         "stopping": ("STOPPING", job.flag),
-        "uninformative": ("UNINFORMATIVE", job.word),
-        "correlation": ("CORRELATION", job.word),
+        "uninformative": ("UNINFORMATIVE", job.choice),
+        "correlation": ("CORRELATION", job.choice),
         "reference": ("CORRELATION_SAMPLE", lambda name: job.optional(job.table, name)),
-        "importance": ("IMPORTANCE", job.word),
+        "importance": ("IMPORTANCE", job.choice),
         "permutations": ("PERMUTATIONS", job.integer),
         "learner": ("LEARNER", lambda _: learner(job)),
         "seed": ("SEED", job.integer),
@@ -115,11 +115,11 @@ def landscape(job: Job, training: Samples) -> Landscape | None:
 
 
 def learner(job: Job) -> Learner:
-    scaled = job.has("SCALE") and (job.word("LEARNER") == "maxent" or job.changed("SCALE"))
+    scaled = job.has("SCALE") and (job.choice("LEARNER") == "maxent" or job.changed("SCALE"))
     return build_learner(
-        job.word("LEARNER"),
+        job.choice("LEARNER"),
         clamp=not job.has("CLAMP") or job.flag("CLAMP"),
-        scale=job.word("SCALE") if scaled else "",
+        scale=job.choice("SCALE") if scaled else "",
         features=job.text("FEATURES"),
         regularization=job.number("REGULARIZATION"),
         add_presences=job.flag("ADD_PRESENCES"),
@@ -129,7 +129,7 @@ def learner(job: Job) -> Learner:
 
 
 def model(job: Job) -> Model:
-    scale = job.word("SCALE") if job.has("SCALE") else "model"
+    scale = job.choice("SCALE") if job.has("SCALE") else "model"
     return open_model(job.text("MODEL"), not job.has("CLAMP") or job.flag("CLAMP"), scale)
 
 
@@ -138,7 +138,7 @@ def optional_model(job: Job) -> Model | None:
 
 
 def threshold(job: Job) -> ThresholdChoice:
-    return ThresholdChoice(job.word("RULE"), job.optional(job.number, "THRESHOLD"))
+    return ThresholdChoice(job.choice("RULE"), job.optional(job.number, "THRESHOLD"))
 
 
 def or_null(value: float) -> float | None:

@@ -47,7 +47,7 @@ def species_of_many() -> Any:
 
 
 def parameters(with_species: bool = True) -> list[Any]:
-    """The advanced parameters of an algorithm that takes OCCURRENCES."""
+    """Return the advanced parameters of an algorithm that takes OCCURRENCES."""
     return declare.advanced(presence(), *[species()] * with_species, *coordinates())
 
 

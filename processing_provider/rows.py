@@ -45,11 +45,13 @@ _NO_GEOMETRY = (".csv", ".xlsx", ".ods")
 
 
 class Rows:
-    """New `columns`, after the attributes of a `source` if there is one.
+    """The rows of a table output.
 
-    `picks` gives each row's position in the source, or -1 for a new row; by default they pair up.
-    `points` places the rows that have no geometry from the source. A source field with a new
-    column's name is renamed, unless `replace` says that the new one holds all that it did.
+    New `columns`, after the attributes of a `source` if there is one.
+
+    `source_rows` gives each row's position in the source, or -1 for a new row; by default they pair up. `points` places the
+    rows that have no geometry from the source. A source field with a new column's name is renamed, unless `replace`
+    says that the new one holds all that it did.
     """
 
     def __init__(
@@ -57,11 +59,13 @@ class Rows:
         columns: pd.DataFrame | Mapping[str, Any],
         points: Table | None = None,
         source: Features | None = None,
-        picks: np.ndarray | None = None,
+        source_rows: np.ndarray | None = None,
         roles: Roles | None = None,
         replace: bool = False,
     ) -> None:
-        columns = pd.DataFrame(columns, range(len(picks)) if picks is not None and isinstance(columns, dict) else None)
+        columns = pd.DataFrame(
+            columns, range(len(source_rows)) if source_rows is not None and isinstance(columns, dict) else None
+        )
         if roles is not None:
             earlier = Roles.of(source.table.frame) if source else Roles()
             columns = columns.assign(**{ROLES_FIELD: earlier.joined(roles).text()})
@@ -69,13 +73,13 @@ class Rows:
         names = unique_names(f"{name}_old" if name.lower() == "fid" else name for name in columns)
         self._columns = columns.set_axis(names, axis=1)
         self._points, self._source = points, source
-        self._picks = np.arange(len(columns)) if picks is None else picks
+        self._source_rows = np.arange(len(columns)) if source_rows is None else source_rows
         self.fields, self._escape = QgsFields(), False
         self._carried = self._carry_fields(source, replace) if source else []
         for name, column in self._columns.items():
             self.fields.append(QgsField(name, {"f": _REAL, "i": _INTEGER, "b": _INTEGER}.get(column.dtype.kind, _TEXT)))
         self._own_geometry = (
-            source is not None and picks is None and source.geometry_type != QgsWkbTypes.Type.NoGeometry
+            source is not None and source_rows is None and source.geometry_type != QgsWkbTypes.Type.NoGeometry
         )
         self.geometry_type = QgsWkbTypes.Type.NoGeometry if points is None else QgsWkbTypes.Type.Point
         if source and self._own_geometry:
@@ -116,7 +120,7 @@ class Rows:
             elif self._points is not None:
                 shapes = point_wkb(self._points.x[part], self._points.y[part])
             else:
-                shapes = [b""] * len(self._picks[part])
+                shapes = [b""] * len(self._source_rows[part])
             carried = zip(*self._carried_cells(part)) if self._carried else ()
             columns = [*carried, *(_cells(column, math.nan) for _, column in self._columns.iloc[part].items())]
             named = zip(self.fields.names(), columns)
@@ -130,7 +134,7 @@ class Rows:
     def _features(self, part: slice) -> list[QgsFeature]:
         if self._source and self._own_geometry:
             return self._source.features[part]
-        features = [QgsFeature() for _ in self._picks[part]]
+        features = [QgsFeature() for _ in self._source_rows[part]]
         if self._points is not None:
             for feature, x, y in zip(features, self._points.x[part].tolist(), self._points.y[part].tolist()):
                 if math.isfinite(x + y):
@@ -139,7 +143,7 @@ class Rows:
 
     def _carried_cells(self, part: slice) -> list[Sequence[Any]]:
         blank, source = [None] * len(self._carried), self._source
-        rows = [blank if source is None or at < 0 else source.attributes[at] for at in self._picks[part].tolist()]
+        rows = [blank if source is None or at < 0 else source.attributes[at] for at in self._source_rows[part].tolist()]
         if source is None or len(self._carried) == len(source.fields):
             return list(rows)
         return [row if row is blank else [row[at] for at in self._carried] for row in rows]

@@ -72,7 +72,7 @@ def as_script(
 
 
 class _Inputs:
-    """Writes inputs as code, and notes what the script's reader must supply."""
+    """A writer of inputs as code, which notes what the script's reader must supply."""
 
     def __init__(self, algorithm: Any, context: Any, shared: bool) -> None:
         self._algorithm, self._context, self._shared = algorithm, context, shared
@@ -135,7 +135,10 @@ class _Inputs:
         return definition.valueAsPythonString(options, self._context).replace(repr(blank), code, 1)
 
     def _vector(self, layer: Any, only_in_project: bool = False) -> str:
-        """A scratch layer, or one whose CRS or password is set in the project, is found there."""
+        """Return code for a vector layer.
+
+        A scratch layer, or one whose CRS or password is set in the project, is found there.
+        """
         provider, source, project = layer.providerType(), layer.source(), self._context.project()
         loaded, secret = project and project.mapLayer(layer.id()), without_credentials(source) != source
         only_in_project |= provider == "memory" or layer.crs() != layer.dataProvider().crs() or bool(secret and loaded)
@@ -146,7 +149,10 @@ class _Inputs:
         return code
 
     def _in_project(self, layer: Any, name: str) -> str:
-        """An id is sure in this project, and a name serves in another. An id is made from the layer's name."""
+        """Return code for a layer of the project, as its id or its name.
+
+        An id is sure in this project, and a name serves in another. An id is made from the layer's name.
+        """
         self._to_load.append(name)
         return repr(layer.id() if layer and not self._shared and layer.name() == name else name)
 

@@ -100,7 +100,7 @@ def measures() -> list[Any]:
 
 
 def in_folds() -> list[Any]:
-    """What an algorithm that reruns any method inside its folds takes, beside the method and the most to keep."""
+    """Return the parameters of a selection that is repeated in folds, beside the method and the most to keep."""
     return [keep(), expert(), threshold(), uninformative()]
 
 

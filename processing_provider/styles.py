@@ -30,6 +30,7 @@ def suitability_style(top: float = 1, threshold: float = 0) -> Style:
 
 
 def style_of(legend: Legend) -> Style:
+    """Return a function that gives a raster layer this legend."""
     if isinstance(legend, Ramp):
         return ramp(legend.colours, legend.low, legend.high)
 
@@ -45,7 +46,7 @@ def style_of(legend: Legend) -> Style:
 
 
 def ramp(names: Sequence[str], low: float, top: float, grey_under: float | None = None) -> Style:
-    """Colours spread evenly from `low` to `top`."""
+    """Return a style with colours spread evenly from `low` to `top`."""
 
     def apply(layer: Any) -> None:
         colours = [QColor(name) for name in names]

@@ -49,21 +49,21 @@ class TableInput:
         self._axes, self._filters, self._other_layers = Fields(), [], []
         self._selected = bool(getattr(value, "selectedFeaturesOnly", False))
         self._limit = getattr(value, "featureLimit", -1)
-        self._ours = layer is None and source is None
+        self._read_as_file = layer is None and source is None
         if layer is None:
             return
         self._provider, self._unfiltered = layer.providerType(), layer.source()
         parts = QgsProviderRegistry.instance().decodeUri(self._provider, layer.source())
         self._path, self._sheet = Path(parts.get("path") or ""), parts.get("layerName") or ""
         self._filters = [text for text in (layer.subsetString(), getattr(value, "filterExpression", "")) if text]
-        self._ours = os.path.isfile(self._path) and not _is_changed(layer) and self._is_for_our_reader(layer)
-        if self._provider == "ogr" and layer.source() == parts.get("path") and not self._ours:
+        self._read_as_file = os.path.isfile(self._path) and not _is_changed(layer) and self._should_read_as_file(layer)
+        if self._provider == "ogr" and layer.source() == parts.get("path") and not self._read_as_file:
             self._other_layers = _layer_names(layer)
-        if self._ours and self._is_restricted and self._path.suffix.lower() in WORKBOOKS:
+        if self._read_as_file and self._is_restricted and self._path.suffix.lower() in WORKBOOKS:
             # The selection is of the sheet that QGIS shows.
             self._sheet = self._sheet or next(iter(_layer_names(layer)), "")
 
-    def _is_for_our_reader(self, layer: Any) -> bool:
+    def _should_read_as_file(self, layer: Any) -> bool:
         suffix = self._path.suffix.lower()
         if self._provider == "ogr":
             self._unfiltered = layer.source().partition("|subset=")[0]
@@ -92,9 +92,9 @@ class TableInput:
         return bool(self._selected or self._filters or self._limit >= 0)
 
     def read(self, points_only: bool, fields: Fields | None = None) -> Features:
-        """The rows as a table and as features. With `points_only`, they must have coordinates."""
+        """Return the rows as a table and as features. With `points_only`, they must have coordinates."""
         fields = fields or Fields()
-        if not self._ours:
+        if not self._read_as_file:
             return self._from_layer(points_only, fields)
         asked = fields if fields.x or fields.y else replace(fields, x=self._axes.x, y=self._axes.y)
         crs = (
@@ -129,7 +129,7 @@ class TableInput:
         return replace(found, table=replace(table, fields=replace(fields, x=table.fields.x, y=table.fields.y)))
 
     def _visible_rows(self, table: Table, fields: Fields, need_positions: bool) -> np.ndarray:
-        """The positions of the rows that the layer's filter and selection leave."""
+        """Return the positions of the rows that the layer's filter and selection leave."""
         lines = table.frame.index
         options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
         options.skipCrsValidation = True
@@ -148,7 +148,7 @@ class TableInput:
         return np.flatnonzero(lines.isin(self._lines_like(features, cells)))
 
     def _passing(self, table: Table) -> np.ndarray:
-        """Which rows pass the filters, including rows that QGIS does not see."""
+        """Return which rows pass the filters, including rows that QGIS does not see."""
         rows = _as_features(table, spatial=True)
         expression = QgsExpression(" AND ".join(f"({text})" for text in self._filters) or "true")
         context = QgsExpressionContext()
@@ -160,24 +160,24 @@ class TableInput:
             context.setFeature(feature)
             passes.append(bool(expression.evaluate(context)))
             if expression.hasParserError() or expression.hasEvalError():
-                raise self._misread("filter")
+                raise self._mismatch_error("filter")
         return np.array(passes, bool)
 
     def _lines_like(self, features: list[Any], cells: pd.DataFrame) -> list[int]:
-        """The lines that hold the same letters and digits as the features, however QGIS split and decoded them."""
+        """Return the lines that hold the same letters and digits as the features, however QGIS split and decoded them."""
         lines: dict[str, list[int]] = {}
         for line, row in zip(cells.index, cells.to_numpy()):
-            lines.setdefault(_skeleton(row), []).append(line)
+            lines.setdefault(_alphanumerics(row), []).append(line)
         found = []
         for feature in features:
-            key = _skeleton([str(cell) for cell in feature.attributes() if cell != NULL])
+            key = _alphanumerics([str(cell) for cell in feature.attributes() if cell != NULL])
             if lines.get(key):
                 found.append(lines[key].pop(0))
-            elif key and key != _skeleton(cells.columns) and feature.id() >= min(cells.index, default=0) - 1:
-                raise self._misread("selection")
+            elif key and key != _alphanumerics(cells.columns) and feature.id() >= min(cells.index, default=0) - 1:
+                raise self._mismatch_error("selection")
         return found
 
-    def _misread(self, what: str) -> InputError:
+    def _mismatch_error(self, what: str) -> InputError:
         return InputError(
             f"QGIS does not show the rows of {self._path.name} as they are written, so the layer's {what} cannot be "
             f"applied. Read the file with “Import occurrences”, and make the {what} on that layer."
@@ -185,17 +185,17 @@ class TableInput:
 
 
 def _layer_names(layer: Any) -> list[str]:
-    """The names of all layers in the layer's file. QGIS lists one of mixed shapes once for each shape."""
+    """Return the names of all layers in the layer's file. QGIS lists one of mixed shapes once for each shape."""
     provider = layer.dataProvider()
     return list(dict.fromkeys(entry.split(provider.sublayerSeparator())[1] for entry in provider.subLayers()))
 
 
 def _is_changed(layer: Any) -> bool:
-    """Whether the layer holds what its file does not: unsaved edits, joins or virtual fields."""
+    """Return whether the layer holds what its file does not: unsaved edits, joins or virtual fields."""
     return layer.isModified() or layer.fields().count() != layer.dataProvider().fields().count()
 
 
-def _skeleton(cells: Any) -> str:
+def _alphanumerics(cells: Any) -> str:
     return re.sub("[^0-9A-Za-z]", "", "".join(cells))
 
 

@@ -29,7 +29,7 @@ class WorkflowProvider(Provider):
                 self.addAlgorithm(model)
 
     def open_in_modeller(self, name: str) -> Any:
-        """The window. Its model is a copy that has no file yet, so saving leaves the shipped one as it is."""
+        """Open a copy of a model in the modeller, and return the window. Saving leaves the shipped model as it is."""
         from processing.modeler.ModelerDialog import ModelerDialog
 
         window = ModelerDialog.create(self.algorithm(name))

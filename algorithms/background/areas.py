@@ -33,23 +33,25 @@ from ..text import match_names
 
 
 class Area(Protocol):
+    """A set of cells, all of which lie in `window`."""
+
     window: Window
     description: str
 
     def contains(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """Whether the centre of each cell is in the area."""
+        """Return whether the centre of each cell is in the area."""
 
 
 @dataclass(frozen=True)
 class Polygons:
-    """`attributes` has a row for each shape."""
+    """Shapes in well-known binary. `attributes` has a row for each."""
 
     wkb: tuple[bytes, ...]
     crs: str
     attributes: pd.DataFrame = field(default_factory=pd.DataFrame, compare=False)
 
     def checked(self, what: str) -> Polygons:
-        """With a CRS, which is inferred if the coordinates could be degrees."""
+        """Return the polygons with a CRS, which is inferred if the coordinates could be degrees."""
         if not self.wkb:
             raise InputError(f"{what} has no polygon. Check the layer's filter or selection.")
         if self.crs:
@@ -61,7 +63,7 @@ class Polygons:
         return replace(self, crs=WGS84)
 
     def split_gaps(self, name: str = "") -> tuple[Polygons, Polygons]:
-        """The occupied shapes, and those that a field marks with 0. Little's tree atlas does so with CODE."""
+        """Return the occupied shapes, and those that a field marks with 0. Little's tree atlas does so with CODE."""
         headers = list(self.attributes.columns)
         column = (
             match_names([name], headers, "gap field", "fields")[0] if name else find_column(headers, "code|presence")
@@ -74,6 +76,8 @@ class Polygons:
 
 
 class WholeExtent:
+    """Every cell of a window."""
+
     description = "the whole extent of the rasters"
 
     def __init__(self, window: Window) -> None:
@@ -131,6 +135,8 @@ class Ring:
 
 
 class Polygon:
+    """The cells whose centre is in any of the polygons."""
+
     description = "the study area polygon"
 
     def __init__(self, grid: Grid, polygons: Polygons) -> None:
@@ -147,7 +153,7 @@ class Polygon:
         self._envelopes = np.column_stack([west, south, east, north])
 
     def tiles(self, side: int) -> list[Window]:
-        """The squares of the window that some shape reaches."""
+        """Return the squares of the window that some shape reaches."""
         return [tile for tile in self.window.tiles(side, side) if len(self._near(tile, 0))]
 
     def contains(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -161,6 +167,7 @@ class Polygon:
 
     @host_exception_mode()
     def mask(self, window: Window) -> np.ndarray:
+        """Return whether each cell of the window is inside."""
         raster = gdal.GetDriverByName("MEM").Create("", *window.shape[::-1], 1, gdal.GDT_Byte)
         raster.SetProjection(self._grid.crs)
         driver = ogr.GetDriverByName("MEM" if int(gdal.VersionInfo()) >= 3110000 else "Memory")
@@ -184,7 +191,7 @@ class Polygon:
 
 
 def _reproject(shape: ogr.Geometry, source: str, target: str) -> None:
-    """In place. Long edges get more vertices first, since they bend."""
+    """Reproject a shape in place. Long edges get more vertices first, since they bend."""
     if shape.GetGeometryCount():
         for part in range(shape.GetGeometryCount()):
             _reproject(shape.GetGeometryRef(part), source, target)

@@ -17,7 +17,7 @@ from ..runtime.tasks import run_tasks
 from .areas import Area
 
 _TILE = 512
-_MOST_DRAWS = 4_000_000
+_MAX_DRAWS = 4_000_000
 
 
 def thin(records: Occurrences, km: float, seed: int) -> Occurrences:
@@ -36,7 +36,7 @@ def thin(records: Occurrences, km: float, seed: int) -> Occurrences:
 def biased_cells(
     stack: RasterStack, area: Area, window: Window, source: RasterSource, points: int, seed: int
 ) -> list[np.ndarray]:
-    """Rows, columns and values of cells drawn in proportion to a bias raster and to area.
+    """Return the rows, columns and values of cells drawn in proportion to a bias raster and to area.
 
     A cell can be drawn more than once; otherwise the most visited ones could not get their share.
     """
@@ -69,7 +69,7 @@ def biased_cells(
         best = [np.concatenate(parts, axis=-1) for parts in zip(best, *run_tasks(draw, tasks))]
         if len(best[0]) >= points:
             break
-        size = int(min(1.5 * size * points / (len(best[0]) + 1), _MOST_DRAWS))
+        size = int(min(1.5 * size * points / (len(best[0]) + 1), _MAX_DRAWS))
     if len(best[0]) == 0:
         raise InputError(f"The bias raster “{source.label}” is 0 or empty over {area.description}. Check its extent.")
     chosen = rng.permutation(len(best[0]))[:points]

@@ -28,8 +28,11 @@ from .random_cells import draw_cells
 
 @dataclass(frozen=True)
 class BackgroundSettings:
-    """`km` of 0 is the method's default. The method sets the area, and a target group or a bias raster sets
-    where in it points fall. "auto" is real absences if there are any, else the polygons, else a buffer."""
+    """How to draw the background.
+
+    `km` of 0 is the method's default. The method sets the area, and a target group or a bias raster sets where in it
+    points fall. "auto" is real absences if there are any, else the polygons, else a buffer.
+    """
 
     method: str = "auto"
     points: int = defaults.BACKGROUND_POINTS
@@ -45,7 +48,7 @@ class BackgroundSettings:
 
 @dataclass(frozen=True)
 class Background:
-    """Points in the records' CRS; `values` is predictors × points. `picks` are their rows among the records, or -1."""
+    """Points in the records' CRS; `values` is predictors × points. `source_rows` are their rows among the records, or -1."""
 
     x: np.ndarray
     y: np.ndarray
@@ -61,7 +64,7 @@ class Background:
 def draw_background(
     records: Occurrences, stack: RasterStack, settings: BackgroundSettings, seed: int
 ) -> tuple[Occurrences, Background]:
-    """The background, and the records less those outside a polygon, which would inflate every score."""
+    """Return the background, and the records less those outside a polygon, which would inflate every score."""
     table, grid = records.table, stack.grid
     method = _method(records, settings)
     area: Area = WholeExtent(stack.window)
@@ -110,6 +113,7 @@ def draw_background(
 
 
 def _method(records: Occurrences, settings: BackgroundSettings) -> str:
+    """Return the background method, with “auto” resolved. Fail if it conflicts with another setting."""
     sources = {"a target group": settings.target_group, "a bias raster": settings.bias, "absences": settings.absences}
     given, method = [name for name, source in sources.items() if source is not None], settings.method
     if method == "auto":
@@ -149,7 +153,7 @@ def _sites(
     return usable, table, Background(x, y, values[:, usable], Window.around(*table.cells[:, usable]), "")
 
 
-def _some(background: Background, chosen: np.ndarray, **changes: Any) -> Background:
+def _subset(background: Background, chosen: np.ndarray, **changes: Any) -> Background:
     return replace(
         background, x=background.x[chosen], y=background.y[chosen], values=background.values[:, chosen], **changes
     )
@@ -158,6 +162,7 @@ def _some(background: Background, chosen: np.ndarray, **changes: Any) -> Backgro
 def _target_group(
     records: Occurrences, stack: RasterStack, area: Area, group: Table, points: int, seed: int
 ) -> Background:
+    """Return the target group's sites in the area as background, one to a cell."""
     *_, sites = _sites(group, stack, area, records.table.crs, "The target group's records")
     chosen = np.sort(np.random.default_rng(seed).permutation(len(sites.x))[:points])
     note(f"The target group's {count(len(group), 'record')} give {len(chosen):,} background points, one to a cell.")
@@ -171,7 +176,10 @@ def _target_group(
 def _absences(
     records: Occurrences, stack: RasterStack, area: Area, given: Table | None
 ) -> tuple[Occurrences, Background]:
-    """The given absences, or else the records marked as absent. A cell that also holds a presence is a presence."""
+    """Return the given absences, or else the records marked as absent.
+
+    A cell that also holds a presence is a presence.
+    """
     table, marked = records.table, np.flatnonzero(records.fate == ABSENT)
     if given is None and len(marked) == 0:
         raise InputError("There are no absences. Give a layer of them, or mark records with 0 in a “presence” field.")
@@ -184,18 +192,20 @@ def _absences(
     free = np.flatnonzero(~np.isin(located.cell_keys[usable], table.cell_keys[records.used]))
     total = len(marked if given is None else given)
     note(f"Using {len(free):,} of the {total:,} absences: one for each cell that has data and no presence.")
-    picks = marked[usable[free]] if given is None else -1
+    source_rows = marked[usable[free]] if given is None else -1
     # The zeros of a table from "Draw pseudo-absences" stay what they were.
-    zeros = (given is None and Roles.of(table.frame).absence_type) or "absences"
+    absence_type = (given is None and Roles.of(table.frame).absence_type) or "absences"
     fate = records.fate.copy()
     if given is None:
-        fate[picks] = USED_AS_ABSENCE
-    description = "the absences" if zeros == "absences" else "the background that came with them"
-    return replace(records, fate=fate), _some(sites, free, description=description, absence_type=zeros, picks=picks)
+        fate[source_rows] = USED_AS_ABSENCE
+    description = "the absences" if absence_type == "absences" else "the background that came with them"
+    return replace(records, fate=fate), _subset(
+        sites, free, description=description, absence_type=absence_type, source_rows=source_rows
+    )
 
 
 def _nearby(stack: RasterStack, lon: np.ndarray, lat: np.ndarray, crs: str, km: float, seed: int) -> Background:
-    """One point in the circle around each presence, as Cherif, Idri and El Alaoui (2023) draw them."""
+    """Draw one point in the circle around each presence, as Cherif, Idri and El Alaoui (2023) do."""
     rng = np.random.default_rng(seed)
     home = geocentric(lon, lat)
     drawn = np.full((2 + len(stack.names), len(lon)), np.nan)

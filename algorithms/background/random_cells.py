@@ -14,10 +14,10 @@ _DRAW_TILE = 512
 
 
 def draw_cells(stack: RasterStack, area: Area, window: Window, points: int, seed: int) -> list[np.ndarray]:
-    """Rows, columns and values of distinct cells, each drawn with a chance in proportion to its area.
+    """Return the rows, columns and values of distinct cells, each drawn with a chance in proportion to its area.
 
-    Every cell gets a random key, divided by its share of the largest cell's area, and the lowest keys
-    under 1 win. Once enough cells are in hand, only those with a lower key are looked at.
+    Every cell gets a random key, divided by its share of the largest cell's area, and the lowest keys under 1 win. Once
+    enough cells are in hand, only those with a lower key are looked at.
     """
     largest = stack.grid.largest_cell(window)
     best = [np.empty(0), np.empty(0, int), np.empty(0, int), np.empty((len(stack.names), 0))]
@@ -55,7 +55,7 @@ def draw_cells(stack: RasterStack, area: Area, window: Window, points: int, seed
 
 
 def random_cells(stack: RasterStack, most: int, seed: int) -> np.ndarray:
-    """Predictors × cells, drawn over the whole extent in proportion to area."""
+    """Return predictors × cells, drawn over the whole extent in proportion to area."""
     values = draw_cells(stack, WholeExtent(stack.window), stack.window, most, seed)[2]
     if values.shape[1] < 2:
         raise InputError("Hardly any cell has a value for every predictor. Leave out the rasters that are empty.")

@@ -19,11 +19,14 @@ from .areas import Polygon, Polygons
 
 # Random points are centres of a lattice with about this many cells for each point wanted.
 _FINER = 400
-_MOST_CELLS = 200_000_000
+_MAX_CELLS = 200_000_000
 
 
 def range_points(polygons: Polygons, gaps: Polygons | None, regular: bool, points: int, km: float, seed: int) -> Table:
-    """Regular points lie `km` apart or, without that, at the spacing that gives about so many `points`."""
+    """Return presence points in the polygons, less the gaps.
+
+    Regular points lie `km` apart or, without that, at the spacing that gives about so many `points`.
+    """
     polygons = polygons.checked("The range")
     west, east, south, north = np.array([ogr.CreateGeometryFromWkb(wkb).GetEnvelope() for wkb in polygons.wkb]).T
     crs = equal_area_crs(geocentric((west + east) / 2, (south + north) / 2, polygons.crs))
@@ -39,7 +42,7 @@ def range_points(polygons: Polygons, gaps: Polygons | None, regular: bool, point
     inside = Polygon(grid, polygons)
     holes = Polygon(grid, replace(gaps, crs=polygons.crs)) if gaps and gaps.wkb else None
     tiles, found = inside.tiles(1024), []
-    if sum(tile.size for tile in tiles) > 20 * _MOST_CELLS:
+    if sum(tile.size for tile in tiles) > 20 * _MAX_CELLS:
         raise InputError("The range is too thinly spread for so many points. Ask for fewer, or a wider spacing.")
     for done, tile in enumerate(tiles):
         advance(done / len(tiles))

@@ -26,12 +26,15 @@ OTHER_YEARS = "outside the years"
 DUPLICATE = "at the same coordinates as another record"
 OUTLIER = "far from all other records"
 
-_MOST_CELLS_MOVED = 50
+_MAX_CELLS_MOVED = 50
 
 
 @dataclass(frozen=True)
 class CleaningRules:
-    """0 turns a rule off. A record that does not say its uncertainty or year passes."""
+    """The rules that judge each record by itself.
+
+    0 turns a rule off. A record that does not say its uncertainty or year passes.
+    """
 
     uncertainty_km: float = 0
     first_year: int = 0
@@ -41,7 +44,7 @@ class CleaningRules:
 
 
 def find_faults(table: Table, rules: CleaningRules) -> dict[str, np.ndarray]:
-    """For each fault that a record has by itself, which records have it."""
+    """Return a mask of the records for each fault that a record can have by itself."""
     frame = table.frame
 
     def column(*patterns: str) -> pd.Series:
@@ -71,7 +74,10 @@ def find_faults(table: Table, rules: CleaningRules) -> dict[str, np.ndarray]:
 
 
 def find_outliers(table: Table, km: float) -> np.ndarray:
-    """Sites, alone or in a pair, whose other neighbours are over `km` away and ten times as far as is usual."""
+    """Return which records are far from the rest.
+
+    Such a site, alone or in a pair, has its other neighbours over `km` away and ten times as far as is usual.
+    """
     sites, which = np.unique(geocentric(*degrees(table)), axis=0, return_inverse=True)
     if len(sites) < 10:
         return np.zeros(len(table), bool)
@@ -89,7 +95,7 @@ def move_ashore(
     grid, x, y, moves = stack.grid, table.x.copy(), table.y.copy(), np.full(len(table), np.nan)
     rows, columns = table.cells
     # Cells narrow towards the poles, so the search looks three times as far east and west.
-    reach = min(int(np.ceil(km / grid.cell_km())) + 1, _MOST_CELLS_MOVED)
+    reach = min(int(np.ceil(km / grid.cell_km())) + 1, _MAX_CELLS_MOVED)
     down, across = (part.ravel() for part in np.mgrid[-reach : reach + 1, -3 * reach : 3 * reach + 1])
     near = stack.window._replace(top=stack.window.top - reach, bottom=stack.window.bottom + reach)
     near = near._replace(left=near.left - 3 * reach, right=near.right + 3 * reach)

@@ -33,6 +33,8 @@ _LANDCOVER = (
 
 @dataclass(frozen=True)
 class Example:
+    """The predictors, the true suitability and the records of the virtual species."""
+
     grid: Grid
     layers: dict[str, np.ndarray]
     truth: np.ndarray
@@ -40,14 +42,14 @@ class Example:
 
 
 def make_example(seed: int = 0, records: int = 400) -> Example:
-    """The island lies in open ocean, so that nobody takes it for a real place."""
+    """Return the example. The island lies in open ocean, so that nobody takes it for a real place."""
     rng = np.random.default_rng(seed)
     with host_exception_mode():
         system = osr.SpatialReference()
     system.ImportFromEPSG(4326)
     grid = Grid(system.ExportToWkt(), -45.0, 33.0, 1 / 60, 1 / 60, 240, 340)
     layers = _landscape(rng, (grid.rows, grid.columns))
-    warmth, rain = (_standard(layers[name]) for name in ("summer_temperature", "annual_rain"))
+    warmth, rain = (_standardise(layers[name]) for name in ("summer_temperature", "annual_rain"))
     habitat = np.array([0, *(share for *_, share in _LANDCOVER)])[np.nan_to_num(layers["landcover"]).astype(int)]
     truth = np.exp(-0.5 * ((warmth + 0.3) / 0.5) ** 2) * expit(3.5 * (rain - 0.2)) * habitat
     chance = np.nan_to_num(truth).ravel()
@@ -68,7 +70,7 @@ def write_example(path_for: Callable[[str], Path], seed: int = 0, records: int =
 
 
 def write_layer(path: Path, grid: Grid, values: np.ndarray) -> None:
-    """Land cover gets a colour table, which also marks it as categorical."""
+    """Write a GeoTIFF. Land cover gets a colour table, which also marks it as categorical."""
     classes = path.stem == "landcover"
     dtype, nodata = (np.uint8, 0) if classes else (np.float32, NODATA)
     with GeoTiff(path, grid, grid.window, path.stem, dtype, nodata) as file:
@@ -81,15 +83,15 @@ def write_layer(path: Path, grid: Grid, values: np.ndarray) -> None:
         file.write(grid.window, np.nan_to_num(values, nan=nodata).astype(dtype))
 
 
-def _standard(values: np.ndarray) -> np.ndarray:
+def _standardise(values: np.ndarray) -> np.ndarray:
     return (values - np.nanmean(values)) / np.nanstd(values)
 
 
 def _landscape(rng: np.random.Generator, shape: tuple[int, int]) -> dict[str, np.ndarray]:
     def noise(cells: float) -> np.ndarray:
-        """A field with features of about this size, and finer detail on top."""
+        """Return a field with features of about this size, and finer detail on top."""
         octaves = (ndimage.gaussian_filter(rng.normal(size=shape), cells / 2**n) for n in range(3))
-        return _standard(sum(_standard(octave) / 2**n for n, octave in enumerate(octaves)))  # type: ignore[arg-type]
+        return _standardise(sum(_standardise(octave) / 2**n for n, octave in enumerate(octaves)))  # type: ignore[arg-type]
 
     north, east = np.meshgrid(np.linspace(1, -1, shape[0]), np.linspace(-1, 1, shape[1]), indexing="ij")
     shore = 0.85 - np.hypot(north, east) + 0.07 * noise(14)
@@ -103,7 +105,10 @@ def _landscape(rng: np.random.Generator, shape: tuple[int, int]) -> dict[str, np
 def _predictors(
     noise: Callable[[float], np.ndarray], elevation: np.ndarray, coast: np.ndarray, north: np.ndarray, east: np.ndarray
 ) -> dict[str, np.ndarray]:
-    """Air cools with height and latitude, the interior is continental, and rain comes from the west."""
+    """Return the predictors of a landscape.
+
+    Air cools with height and latitude, the interior is continental, and rain comes from the west.
+    """
     southward, eastward = np.gradient(elevation, 1700)
     slope = np.degrees(np.arctan(4 * np.hypot(southward, eastward)))
     mean = 21 - 0.0062 * elevation - 1.8 * north + 0.6 * noise(20)
@@ -112,7 +117,7 @@ def _predictors(
     rain = 650 * np.exp(0.00025 * elevation - 0.35 * east + 0.15 * north + 0.28 * noise(12))
     summer_share = expit(-2 + 0.4 * east + 0.5 * noise(16))
     evaporation = 420 + 38 * mean + 22 * daily + 35 * noise(10)
-    wetness = _standard(np.log(rain / evaporation))
+    wetness = _standardise(np.log(rain / evaporation))
     cover = [0.6 * wetness, 0.4, 0.1, 0.8 - elevation / 700 - slope / 20, elevation / 700 - 2 - 0.3 * wetness]
     return {
         "elevation": elevation,

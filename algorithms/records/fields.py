@@ -22,7 +22,7 @@ class UnclearFields(InputError):
 
 
 def identify_fields(table: Table, species: str = "") -> Table:
-    """The table with its request for fields answered, and each row's presence. The log says what was found.
+    """Return the table with its request for fields answered, and each row's presence. The log says what was found.
 
     `species` is the species that the user asked for. A table that is identified already comes back as it is.
     """
@@ -37,9 +37,9 @@ def identify_fields(table: Table, species: str = "") -> Table:
         result = read_result(frame, own)
     else:
         result = find_result(frame, {wanted.x, wanted.y, species_field, *Roles.of(frame).predictors})
-    if result.doubt:
+    if result.ambiguous:
         raise UnclearFields(
-            f"It is unclear whether {'one of ' * (len(result.doubt) > 1)}{listing(result.doubt, 6, quote=True)} tells "
+            f"It is unclear whether {'one of ' * (len(result.ambiguous) > 1)}{listing(result.ambiguous, 6, quote=True)} tells "
             "presences from absences. Set the presence field (PRESENCE_FIELD) to the field that does, or to "
             f"“{NO_FIELD}” if every record is a presence."
         )
@@ -57,7 +57,7 @@ def identify_fields(table: Table, species: str = "") -> Table:
 
 
 def species_field_of(table: Table, species: str = "") -> str:
-    """The field that was asked for, or else the one that names species. Empty if there is none."""
+    """Return the field that was asked for, or else the one that names species. Empty if there is none."""
     if table.fields.species or table.presence is not None:
         return _named(table, table.fields.species, "species")
     taken = [name for name in table.frame.columns if name == table.fields.presence]
@@ -65,7 +65,7 @@ def species_field_of(table: Table, species: str = "") -> str:
 
 
 def identify_species_fields(table: Table) -> Table:
-    """The identified table, which must have a species field."""
+    """Return the identified table, which must have a species field."""
     table = identify_fields(table)
     if not table.fields.species:
         columns = listing(table.frame.columns, quote=True)
@@ -74,7 +74,7 @@ def identify_species_fields(table: Table) -> Table:
 
 
 def describe_fields(table: Table) -> str:
-    """The roles of an identified table's fields, in sentences for the log and the report."""
+    """Return the roles of an identified table's fields, in sentences for the log and the report."""
     fields: Fields = table.fields
     place = f"X is from “{fields.x}” and Y from “{fields.y}”." if fields.x else "Positions are the layer's points."
     species = f"The species is from “{fields.species}”." if fields.species else "No field names the species."
@@ -94,7 +94,7 @@ def _named(table: Table, name: str, role: str) -> str:
 
 
 def _own_column(table: Table, species: str) -> str:
-    """In a table with a 0/1 column for each species, that of this one."""
+    """Return this species' column, in a table with a 0/1 column for each species."""
     if species in ("", POOL):
         return ""
     headed = (

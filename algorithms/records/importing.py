@@ -56,7 +56,7 @@ def import_occurrences(path: str | Path, fields: Fields | None = None, crs: str 
 
 
 def _columns(table: Table, chosen: Fields) -> pd.DataFrame:
-    """The table's columns, with the chosen roles under their usual names."""
+    """Return the table's columns, with the chosen roles under their usual names."""
     columns, found = dict(table.frame.items()), table.fields
     index = table.frame.index
     added = {}

@@ -93,6 +93,7 @@ def _describe_mismatch(table: LocatedTable, stack: RasterStack) -> str:
 
 
 def _with_crs(table: Table, stack: RasterStack) -> Table:
+    """Return the table with a CRS. If it has none, that of the rasters or WGS 84 serves where it fits."""
     if table.crs:
         return table
     on_rasters = stack.reaches(table.x, table.y, stack.grid.crs)

@@ -60,11 +60,12 @@ class Occurrences:
         return f"{count(len(self.fate), 'record')}: {parts}"
 
     def without(self, dropped: np.ndarray, fate: str) -> Occurrences:
+        """Return the records with this fate for the `dropped` ones that were still in use."""
         return replace(self, fate=np.where(dropped & np.isin(self.fate, (USED, SAME_CELL)), fate, self.fate))
 
 
 def shore_km(stack: RasterStack) -> float:
-    """Far enough to reach the centre of a neighbouring cell."""
+    """Return a distance that reaches the centre of a neighbouring cell."""
     return 1.5 * stack.grid.cell_km()
 
 
@@ -112,12 +113,12 @@ def place_records(
 
 
 def on_land(values: np.ndarray) -> np.ndarray:
-    """Where at least half of the predictors have data. A few, such as land cover, may also cover the sea."""
+    """Return where at least half of the predictors have data. A few, such as land cover, may also cover the sea."""
     return np.isfinite(values).mean(axis=0) >= 0.5
 
 
 def gaps_by_layer(values: np.ndarray, names: list[str]) -> dict[str, int]:
-    """For each predictor that has any, most first, its gaps at the points on land."""
+    """Return the number of gaps at the points on land, for each predictor that has any, most first."""
     gaps = np.isnan(values[:, on_land(values)]).sum(axis=1)
     return {names[at]: int(gaps[at]) for at in np.argsort(-gaps, kind="stable") if gaps[at]}
 

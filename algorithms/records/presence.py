@@ -69,15 +69,15 @@ _PORTALS = (
 
 
 class Result(NamedTuple):
-    """A table's presence field, or an empty name, and for each row 1, 0 or NaN. `doubt` lists unclear columns."""
+    """A table's presence field, or an empty name, and for each row 1, 0 or NaN. `ambiguous` lists unclear columns."""
 
     field: str
     values: np.ndarray
-    doubt: tuple[str, ...] = ()
+    ambiguous: tuple[str, ...] = ()
 
 
 def as_presence(column: pd.Series, counts: bool = False) -> np.ndarray:
-    """1 for presence, 0 for absence or background, NaN for missing and -1 for anything else.
+    """Return 1 for presence, 0 for absence or background, NaN for missing and -1 for anything else.
 
     With `counts`, any number above 0 is a presence.
     """
@@ -99,6 +99,7 @@ def as_presence(column: pd.Series, counts: bool = False) -> np.ndarray:
 
 
 def _meaning(cell: str, counts: bool) -> float:
+    """Return what a cell of text says, in the codes of `as_presence`."""
     word = normalised_text(cell)
     if re.fullmatch(f"{_FOUND}|{_YES}", word) or cell in ("+", "✓", "✔"):
         return 1
@@ -111,7 +112,7 @@ def _meaning(cell: str, counts: bool) -> float:
 
 
 def is_two_valued(column: pd.Series) -> bool:
-    """Whether the column holds nothing but yes and no in some spelling, and both."""
+    """Return whether the column holds nothing but yes and no in some spelling, and both."""
     values = as_presence(column)
     return set(values[~np.isnan(values)]) == {0, 1}
 
@@ -121,7 +122,7 @@ def is_download(frame: pd.DataFrame) -> bool:
 
 
 def read_result(frame: pd.DataFrame, field: str) -> Result:
-    """What one field says of each row. A gap is a presence in a list of presences, and no result in a survey."""
+    """Return what one field says of each row. A gap is a presence in a list of presences, and no result in a survey."""
     values = as_presence(frame[field], counts=True)
     if (values < 0).any():
         raise InputError(
@@ -129,7 +130,7 @@ def read_result(frame: pd.DataFrame, field: str) -> Result:
             f"{listing(as_text(frame[field])[values < 0].unique(), 4, quote=True)}. Write 1 for a presence and 0 for "
             "an absence, or set PRESENCE_FIELD to another field, or to “none” if every record is a presence."
         )
-    if re.fullmatch(_ABSENCE_HEADERS, normalised_text(field)) and not _says_so(frame[field]):
+    if re.fullmatch(_ABSENCE_HEADERS, normalised_text(field)) and not _has_absence_words(frame[field]):
         values = 1 - values
         return Result(field, values if (values == 1).any() else np.nan_to_num(values, nan=1))
     ticked = not _is_count(field) and (values == 1).any() and not (as_presence(frame[field]) < 0).any()
@@ -140,9 +141,12 @@ def read_result(frame: pd.DataFrame, field: str) -> Result:
 
 
 def find_result(frame: pd.DataFrame, others: Collection[str] = ()) -> Result:
-    """The presence field, judged by headers and values. `others` are fields that are known to play other roles."""
+    """Return the presence field, judged by headers and values.
+
+    `others` are fields that are known to play other roles.
+    """
     names = [name for name in frame.columns if name not in others]
-    headed = [name for name in names if _names_a_result(frame[name])]
+    headed = [name for name in names if _has_presence_header(frame[name])]
     if own := find_column(headed, "presence"):
         return read_result(frame, own)
     counts = [name for name in names if _is_count(name) and _holds_counts(frame[name])]
@@ -153,25 +157,25 @@ def find_result(frame: pd.DataFrame, others: Collection[str] = ()) -> Result:
         for name in names
         if (not download or normalised_text(name).startswith("occurren"))
         and name not in (*headed, *counts)
-        and _could_be_a_result(frame[name])
+        and _could_be_presence(frame[name])
     ]
-    worded = [name for name in unknown if _says_so(frame[name])]
+    worded = [name for name in unknown if _has_absence_words(frame[name])]
     for candidates in (headed, worded, counts):
         results = [read_result(frame, name) for name in candidates]
         telling = [result for result in results if (result.values == 0).any()]
         if any(not np.array_equal(telling[0].values == 0, other.values == 0) for other in telling):
-            return everywhere._replace(doubt=tuple(result.field for result in telling))
+            return everywhere._replace(ambiguous=tuple(result.field for result in telling))
         if telling or (results and candidates is headed):
             return _with_zero_counts(frame, (telling or results)[0], counts)
     # Counts without a zero show that the species was found in every row.
     counted = any(np.isfinite(as_presence(frame[name], counts=True)).all() for name in counts)
     if download or counted or _is_maxent_swd(frame, unknown):
         return everywhere
-    return everywhere._replace(doubt=tuple(unknown or _unnamed_counts(frame, names)))
+    return everywhere._replace(ambiguous=tuple(unknown or _unnamed_counts(frame, names)))
 
 
 def _unnamed_counts(frame: pd.DataFrame, names: list[str]) -> list[str]:
-    """Columns with zeros that may be amounts of the species: by their header, or as the table's only numbers."""
+    """Return the columns with zeros that may be amounts of the species: by header, or as the table's only numbers."""
     numeric = {}
     for name in names:
         if not _is_about_something_else(name) and not as_numbers(example_values(frame[name]), small=True)[1].any():
@@ -188,7 +192,7 @@ def _unnamed_counts(frame: pd.DataFrame, names: list[str]) -> list[str]:
 
 
 def _with_zero_counts(frame: pd.DataFrame, result: Result, counts: list[str]) -> Result:
-    """Where a download leaves the status empty, a count of 0 is an absence."""
+    """Return the result with a count of 0 as an absence, where a download leaves the status empty."""
     if normalised_text(result.field) != "occurrencestatus" or not counts:
         return result
     absent = (as_text(frame[result.field]) == "").to_numpy() & (as_presence(frame[counts[0]], counts=True) == 0)
@@ -196,7 +200,7 @@ def _with_zero_counts(frame: pd.DataFrame, result: Result, counts: list[str]) ->
 
 
 def _made_of(header: str, words: str) -> bool:
-    """Whether the header is such words and nothing else but qualifiers."""
+    """Return whether the header is such words and nothing else but qualifiers."""
     parts = header_words(re.sub(r"\(.*\)|\[.*\]", "", header))
     rest = [word for word in parts if not re.fullmatch(words, word)]
     whole = re.fullmatch(words, normalised_text(header))
@@ -219,7 +223,8 @@ def _holds_counts(column: pd.Series) -> bool:
     return bool((values == 1).any() and not ((values < 0).any() or numbered or measured))
 
 
-def _names_a_result(column: pd.Series) -> bool:
+def _has_presence_header(column: pd.Series) -> bool:
+    """Return whether a column's header and values both suit a presence field."""
     header = str(column.name)
     if re.fullmatch(f"{_RESULT_HEADERS}|{_ABSENCE_HEADERS}|species|spp?", normalised_text(header)):
         marks_absences = re.fullmatch(_ABSENCE_HEADERS, normalised_text(header)) and not (as_presence(column) < 0).any()
@@ -244,17 +249,17 @@ def _is_about_something_else(header: str) -> bool:
     return known or is_bookkeeping(header) or header.startswith(".")
 
 
-def _could_be_a_result(column: pd.Series) -> bool:
+def _could_be_presence(column: pd.Series) -> bool:
     return not _is_about_something_else(str(column.name)) and _few_values(column) and is_two_valued(column)
 
 
-def _says_so(column: pd.Series) -> bool:
-    """Whether the cells themselves speak of absence, as “not detected” does and “no” does not."""
+def _has_absence_words(column: pd.Series) -> bool:
+    """Return whether the cells themselves speak of absence, as “not detected” does and “no” does not."""
     return any(re.fullmatch(_NOT_FOUND, normalised_text(cell)) for cell in as_text(column).unique())
 
 
 def _is_maxent_swd(frame: pd.DataFrame, unknown: list[str]) -> bool:
-    """Whether the table is a species, two coordinates and then predictors, which the first 0/1 column does not lead."""
+    """Return whether the table is a species, two coordinates and predictors, the first of which is not 0/1."""
     if (
         not unknown
         or frame.shape[1] < 6

@@ -26,6 +26,8 @@ _PREFIX = "v1 "
 
 @dataclass(frozen=True)
 class Roles:
+    """The roles that a table stores about its own fields."""
+
     predictors: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
     absence_type: str = ""
@@ -35,7 +37,7 @@ class Roles:
 
     @classmethod
     def of(cls, frame: pd.DataFrame) -> Roles:
-        """Merged tables may hold several records, which are joined."""
+        """Return a table's roles. Merged tables may hold several entries, which are joined."""
         roles = cls()
         if ROLES_FIELD not in frame:
             return roles
@@ -53,6 +55,7 @@ class Roles:
         return roles
 
     def joined(self, newer: Roles) -> Roles:
+        """Return both sets of roles as one. The newer wins where they differ."""
         kept = tuple(name for name in self.categorical if name not in newer.predictors)
         return Roles(
             tuple(dict.fromkeys(self.predictors + newer.predictors)),

@@ -40,7 +40,10 @@ def normalised_name(name: str) -> str:
 
 
 def species_column(frame: pd.DataFrame, wanted: str = "") -> str | None:
-    """The column that names the species, going by headers and values. One that holds the name `wanted` comes first."""
+    """Return the column that names the species, going by headers and values.
+
+    One that holds the name `wanted` comes first.
+    """
     filled = {name: values for name in frame if len(values := example_values(frame[name]))}
     # A 0/1 column headed “sp” is a survey's result.
     headed = (find_column(filled, pattern) for pattern in _HEADERS)
@@ -49,7 +52,9 @@ def species_column(frame: pd.DataFrame, wanted: str = "") -> str | None:
         found = [name for name, values in filled.items() if not has_word(name, _OTHER_NAMES) and _are_latin(values)]
     if not found:
         found = [
-            name for name in filled if re.fullmatch(_LOOSE_HEADERS, normalised_text(name)) and _are_kinds(filled[name])
+            name
+            for name in filled
+            if re.fullmatch(_LOOSE_HEADERS, normalised_text(name)) and _look_like_species(filled[name])
         ]
     if wanted and wanted != POOL:
         texts = (name for name in filled if frame[name].dtype.kind == "O" and not has_word(name, _OTHER_NAMES))
@@ -65,8 +70,8 @@ def _are_latin(values: pd.Series, share: float = 0.8) -> bool:
     )
 
 
-def _are_kinds(values: pd.Series) -> bool:
-    """Whether many values are Latin names, or all are a few names that many rows share and not labels of places."""
+def _look_like_species(values: pd.Series) -> bool:
+    """Return whether many values are Latin names, or all are a few names that many rows share and not labels of places."""
     numbered = values.str.contains(r"\d") & ~values.str.match(r"(?i)sp")
     shared = 1 < values.nunique() <= len(values) / 4 and numbered.mean() < 0.2 and not is_two_valued(values)
     return bool(shared) or _are_latin(values, 0.3)
@@ -78,7 +83,7 @@ def _holds(column: pd.Series, species: str) -> bool:
 
 
 def species_codes(frame: pd.DataFrame, field: str) -> tuple[list[str], np.ndarray]:
-    """The species in order, as the table spells them, and each row's position among them, or -1 for no name."""
+    """Return the species in order, as the table spells them, and each row's position among them, or -1 for no name."""
     column = find_name(field, frame.columns)
     if column is None:
         raise InputError(f"There is no species field “{field}”. Choose from {listing(frame.columns, quote=True)}.")
@@ -90,14 +95,14 @@ def species_codes(frame: pd.DataFrame, field: str) -> tuple[list[str], np.ndarra
 
 
 def species_rows(frame: pd.DataFrame, field: str) -> dict[str, np.ndarray]:
-    """Each species' name and the positions of its rows, by name. Rows without a name are in none."""
+    """Return each species' name and the positions of its rows, by name. Rows without a name are in none."""
     names, codes = species_codes(frame, field)
     groups = pd.Series(codes).groupby(codes).indices
     return {normalised_name(name): groups[code] for code, name in enumerate(names)}
 
 
 def choose_species(table: Table, wanted: str) -> tuple[str, np.ndarray]:
-    """The species' name, and a mask of the records of other species, in a table whose fields are identified."""
+    """Return the species' name, and a mask of the records of other species, in a table whose fields are identified."""
     frame, column = table.frame, table.fields.species
     none = np.zeros(len(frame), bool)
     if not column or wanted == POOL:

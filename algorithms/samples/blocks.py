@@ -16,7 +16,7 @@ _INDEPENDENT = 0.1
 # A range fills about a third of the default study area, and a block about two squares. So many squares thus give
 # the records about 15 blocks, three for each of five folds.
 _SQUARES = 90
-_MOST_LINKED = 2_000
+_MAX_LINKED = 2_000
 
 
 def block_size(samples: Samples) -> float:
@@ -49,7 +49,7 @@ def cluster_blocks(xy_km: np.ndarray, present: np.ndarray, km: float) -> np.ndar
     Presences are joined into groups until any two groups are on average over `km` apart, so edges run through the
     gaps between clusters. A zero joins the nearest presence within `km`. The other zeros form squares.
     """
-    records = xy_km[present][:: int(present.sum()) // _MOST_LINKED + 1]
+    records = xy_km[present][:: int(present.sum()) // _MAX_LINKED + 1]
     if len(records) == 0:
         return square_blocks(xy_km, km)
     group = fcluster(linkage(records, "average"), km, "distance") if len(records) > 1 else np.ones(1, int)
@@ -68,7 +68,7 @@ def square_blocks(xy_km: np.ndarray, km: float, shift: np.ndarray | float = 0) -
 
 
 def autocorrelation_range(samples: Samples) -> float:
-    """The distance in km at which the smoothest predictor stops resembling itself, if that is short."""
+    """Return the distance in km at which the smoothest predictor stops resembling itself, if that is short."""
     if samples.xy_km is None or not samples.names:
         return np.inf
     rows = np.random.default_rng(0).permutation(len(samples))[:1500]

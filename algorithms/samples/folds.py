@@ -14,12 +14,12 @@ from .blocks import autocorrelation_range, block_size, cluster_blocks
 from .samples import Samples
 
 # A model must be trained on at least a third of the presences, and a fold must hold a third of its fair share.
-_LEAST_SHARE = 1 / 3
+_MIN_SHARE = 1 / 3
 
 
 @dataclass(frozen=True)
 class FoldSettings:
-    """`block_km` of 0 sizes the blocks from the data."""
+    """How to make folds. A `block_km` of 0 sizes the blocks from the data."""
 
     method: str = "blocks"
     folds: int = defaults.FOLDS
@@ -47,9 +47,11 @@ def assign_folds(samples: Samples, settings: FoldSettings, seed: int) -> Samples
         units, km = _blocks(samples, settings)
         method = f"blocks of {km:,g} km"
     for folds in range(min(settings.folds, samples.presences), 1, -1):
-        fold = _deal(units, samples.y, folds)
+        fold = _distribute(units, samples.y, folds)
         smallest = np.bincount(fold, samples.y, folds).min() * folds / samples.presences
-        if _holds_both(fold, samples.y, folds) and (smallest >= _LEAST_SHARE or folds == 2 or folds > defaults.FOLDS):
+        if _has_both_classes(fold, samples.y, folds) and (
+            smallest >= _MIN_SHARE or folds == 2 or folds > defaults.FOLDS
+        ):
             if folds < settings.folds:
                 warn(f"There are {folds} folds, not {settings.folds}: with more, one would have too few records.")
             note(f"Made {folds} folds ({method}).")
@@ -64,7 +66,7 @@ def _blocks(samples: Samples, settings: FoldSettings) -> tuple[np.ndarray, float
     km = settings.block_km or block_size(samples)
     at_one_place = np.unique(xy_km[present], axis=0, return_counts=True)[1]
     wanted = min(settings.folds if settings.folds > defaults.FOLDS else 2, len(at_one_place))
-    most = max((1 - _LEAST_SHARE) * samples.presences, int(at_one_place.max()))
+    most = max((1 - _MIN_SHARE) * samples.presences, int(at_one_place.max()))
     for _ in range(60):
         blocks = cluster_blocks(xy_km, present, km)
         held = np.bincount(blocks[present])
@@ -108,7 +110,7 @@ def inner_folds(samples: Samples, seed: int) -> np.ndarray:
     """Return the samples' own folds if each has both classes, and otherwise new ones. Too few rows make one."""
     if samples.fold is not None:
         labels, own = np.unique(samples.fold, return_inverse=True)
-        if len(labels) > 1 and _holds_both(own, samples.y, len(labels)):
+        if len(labels) > 1 and _has_both_classes(own, samples.y, len(labels)):
             return samples.fold
     if min(samples.presences, len(samples) - samples.presences) < 2:
         return np.zeros(len(samples), int)
@@ -121,15 +123,15 @@ def inner_folds(samples: Samples, seed: int) -> np.ndarray:
 
 
 def splits(fold: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Training and test rows of each fold."""
+    """Return the training and test rows of each fold."""
     return [(np.flatnonzero(fold != label), np.flatnonzero(fold == label)) for label in np.unique(fold)]
 
 
-def _holds_both(fold: np.ndarray, y: np.ndarray, folds: int) -> bool:
+def _has_both_classes(fold: np.ndarray, y: np.ndarray, folds: int) -> bool:
     return all(np.bincount(fold[y == label], minlength=folds).all() for label in (0, 1))
 
 
-def _deal(units: np.ndarray, y: np.ndarray, folds: int) -> np.ndarray:
+def _distribute(units: np.ndarray, y: np.ndarray, folds: int) -> np.ndarray:
     """Give each unit, largest first, to the fold with the fewest presences; then the others, by the fewest zeros."""
     ones = np.bincount(units, y)
     zeros = np.bincount(units) - ones

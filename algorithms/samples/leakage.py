@@ -20,7 +20,7 @@ from .record_pattern import Likeness, RecordPattern
 from .samples import Samples, is_categorical
 
 # Fewer zeros than this can all miss a real habitat by chance.
-_LEAST_ZEROS = 20
+_MIN_ZEROS = 20
 # Single predictors under the first AUC cannot carry a score. Over the second, they hardly overlap with the zeros.
 _WEAK_AUC, _STRONG_AUC = 0.75, 0.98
 # Zeros beside a record share its habitat if they are this much more like the presences than other zeros are.
@@ -32,16 +32,16 @@ _TRACES_RECORDS = "it is the distance to these very records, or their density"
 
 @dataclass(frozen=True)
 class Giveaway:
-    """`sign` says what was seen. Unless `certain`, a real habitat could look the same."""
+    """The `evidence` that a predictor leaks the response. Unless `certain`, a real habitat could look the same."""
 
-    sign: str
+    evidence: str
     certain: bool
 
 
 def find_leaking_predictors(samples: Samples) -> dict[str, Giveaway]:
     """Return the predictors that give the response away, or may do so."""
     present, free = samples.y == 1, _away_from_records(samples)
-    if free.sum() < _LEAST_ZEROS or not present.any():
+    if free.sum() < _MIN_ZEROS or not present.any():
         return {}
     found, pattern = {}, None if samples.xy_km is None else RecordPattern(samples, free)
     for name, column in samples.X.items():
@@ -52,8 +52,8 @@ def find_leaking_predictors(samples: Samples) -> dict[str, Giveaway]:
             found[name] = Giveaway(_ONLY_AT_RECORDS, True)
         elif auc < _WEAK_AUC:
             continue
-        elif pattern is not None and (likeness := pattern.likeness(values, auc)):
-            certain = likeness is Likeness.SAME
+        elif pattern is not None and (resemblance := pattern.resemblance(values, auc)):
+            certain = resemblance is Likeness.SAME
             found[name] = Giveaway(_TRACES_RECORDS if certain else "it closely follows these very records", certain)
         elif auc >= _STRONG_AUC and (pattern is None or _auc(values[pattern.beside], values[free]) < _SHARED_AUC):
             found[name] = Giveaway(f"it alone tells the presences from the other points (AUC {auc:.3f})", False)
@@ -63,21 +63,21 @@ def find_leaking_predictors(samples: Samples) -> dict[str, Giveaway]:
 def without_leaking_predictors(samples: Samples, keep: Collection[str] = ()) -> Samples:
     """Return the samples without the predictors that surely give the response away, unless they are in `keep`."""
     found = find_leaking_predictors(samples)
-    gone = [name for name, giveaway in found.items() if giveaway.certain and name not in keep]
+    gone = [name for name, leak in found.items() if leak.certain and name not in keep]
     if len(gone) == len(samples.names):
         raise InputError(
-            f"“{gone[0]}” gives the response away: {found[gone[0]].sign}. "
+            f"“{gone[0]}” gives the response away: {found[gone[0]].evidence}. "
             "Add predictors that were not made from the records."
         )
-    for name, giveaway in found.items():
-        if not giveaway.certain:
+    for name, leak in found.items():
+        if not leak.certain:
             warn(
-                f"Check “{name}”: {giveaway.sign}. A specialist's habitat can do that. But if it was made from the "
+                f"Check “{name}”: {leak.evidence}. A specialist's habitat can do that. But if it was made from the "
                 "records, the scores mean nothing until it is left out."
             )
         else:
             outcome = "It is left out." if name in gone else "It is kept as you asked, so the scores mean little."
-            warn(f"“{name}” gives the response away: {giveaway.sign}. {outcome}")
+            warn(f"“{name}” gives the response away: {leak.evidence}. {outcome}")
     return samples.keep([name for name in samples.names if name not in gone]) if gone else samples
 
 

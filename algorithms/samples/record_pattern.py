@@ -19,43 +19,48 @@ from ..runtime.monitor import checkpoint
 from .samples import Samples
 
 # How many zeros are compared, the most distances held at once, and how many random halves of the records are tried.
-_PROBES, _LEAST_PROBES, _DISTANCES, _HALVES = 1000, 100, 5_000_000, 6
+_PROBES, _MIN_PROBES, _DISTANCES, _HALVES = 1000, 100, 5_000_000, 6
 # Kernel widths as shares of the area's width.
 _WIDTHS = 2 ** -np.arange(3, 10, 0.5)
 # Limits of the misfit, chosen on the development species. The `giveaways` benchmark tests them on the others.
-_WORTH_TESTING, _CLOSE, _EXACT, _LEAST_FALL = 0.25, 0.1, 0.001, 0.02
+_WORTH_TESTING, _CLOSE, _EXACT, _MIN_FALL = 0.25, 0.1, 0.001, 0.02
 
 _Misfit = Callable[[np.ndarray, np.ndarray], float]
 
 
 class Likeness(IntEnum):
+    """How closely a predictor follows the records."""
+
     NONE = 0
     CLOSE = 1
     SAME = 2
 
 
 class RecordPattern:
-    """`free` marks the zeros outside the records' cells. `beside` is the nearest of them to each presence."""
+    """Surfaces of distance and density made from the records, to compare predictors with.
+
+    `free` marks the zeros outside the records' cells. `beside` is the nearest of them to each presence.
+    """
 
     def __init__(self, samples: Samples, free: np.ndarray) -> None:
         random = np.random.default_rng(0)
         self._present, self._zeros = samples.y == 1, random.permutation(np.flatnonzero(free))
         halves = [random.permutation(samples.presences) % 2 for _ in range(_HALVES)]
         self._sets = np.array([np.ones(samples.presences), *halves], bool)
-        self._probes = int(np.clip(_DISTANCES // samples.presences, _LEAST_PROBES, _PROBES))
+        self._probes = int(np.clip(_DISTANCES // samples.presences, _MIN_PROBES, _PROBES))
         # Users' layers measure distance on the ground or in degrees.
         self._positions = [xy for xy in (samples.xy_km, samples.lonlat) if xy is not None]
         xy_km = self._positions[0]
         self.beside = self._zeros[KDTree(xy_km[self._zeros]).query(xy_km[self._present])[1]]
         self._nearness = -KDTree(xy_km[self._present]).query(xy_km[self._zeros[: self._probes]])[0]
 
-    def likeness(self, values: np.ndarray, auc: float) -> Likeness:
+    def resemblance(self, values: np.ndarray, auc: float) -> Likeness:
         """Judge a predictor whose `values` are higher at the presences, and which alone scores `auc`."""
         zeros = values[self._zeros]
         if _disorder(zeros[: self._probes], self._nearness) > _WORTH_TESTING:
             return Likeness.NONE
         whole, half = self._best_fit(values, self._zeros, _disorder)
-        if whole > min(_CLOSE, half / 2, half - _LEAST_FALL):
+        if whole > min(_CLOSE, half / 2, half - _MIN_FALL):
             return Likeness.NONE
         # Patches of habitat that each hold a record differ from a buffer around the records only at their edges.
         if len(np.unique(zeros)) == 2:
@@ -63,7 +68,7 @@ class RecordPattern:
         if auc >= 1 - _EXACT:
             return Likeness.SAME
         # Within a real habitat, the predictor does not rise towards each single record.
-        edge = min(np.quantile(values[self._present], 0.25), np.sort(zeros)[-min(_LEAST_PROBES, len(zeros))])
+        edge = min(np.quantile(values[self._present], 0.25), np.sort(zeros)[-min(_MIN_PROBES, len(zeros))])
         within, half_within = self._best_fit(values, self._zeros[zeros >= edge], _disorder)
         if whole < half / 4 and within < min(_CLOSE, half_within / 2):
             return Likeness.SAME

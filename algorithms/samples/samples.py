@@ -73,7 +73,7 @@ class Samples:
         return replace(self, X=self.X[[name for name in self.names if name in names]])
 
     def repeated(self) -> np.ndarray:
-        """Rows that match an earlier one in class and in every predictor, and lie near it: the same cell."""
+        """Return which rows repeat a cell: they match an earlier row in class and predictors, and lie near it."""
         keys = self.X.set_axis(range(self.X.shape[1]), axis=1).assign(y=self.y)
         if self.xy_km is None:
             return keys.duplicated().to_numpy()
@@ -99,7 +99,7 @@ class Samples:
 
 
 def concatenate_samples(first: Samples, second: Samples) -> Samples:
-    """The rows of both, without positions or folds, since those of two tables do not compare."""
+    """Return the rows of both, without positions or folds, since those of two tables do not compare."""
     X = pd.concat([first.X, second.X], ignore_index=True).astype(dict.fromkeys(first.categorical, "category"))
     return Samples(X, np.append(first.y, second.y), None, None, None, np.arange(len(X)), second.absence_type)
 
@@ -117,7 +117,7 @@ def read_samples(
     need_predictors: bool = True,
     labelled: bool = True,
 ) -> Samples:
-    """Samples from any table. Unless `labelled`, the response may be absent, and every row counts as background."""
+    """Return the samples of any table. Unless `labelled`, it needs no response, and every row is background."""
     frame = table.frame
     if len(frame) == 0:
         raise InputError("The samples table has no rows. Check its filter or selection.")
@@ -178,7 +178,7 @@ def read_samples(
 
 
 def default_predictors(frame: pd.DataFrame, y: np.ndarray, roles: Roles, categorical: set[str]) -> list[str]:
-    """The recorded predictors, or else every numeric field that is not an id, a coordinate or a date."""
+    """Return the recorded predictors, or else every numeric field that is not an id, a coordinate or a date."""
     if roles.predictors:
         gone = [name for name in roles.predictors if name not in frame]
         if gone:
@@ -207,7 +207,7 @@ def _could_predict(column: pd.Series, y: np.ndarray) -> bool:
 
 
 def predictor_column(column: pd.Series, categorical: bool) -> pd.Series:
-    """Floats, or categories whose levels are numbers if they all can be and otherwise text."""
+    """Return floats, or categories whose levels are numbers if they all can be and otherwise text."""
     values, unreadable = as_numbers(column)
     # Samples taken with other tools keep the rasters' nodata marks.
     values = without_fill_values(values, categorical)
@@ -252,7 +252,7 @@ def _weights(frame: pd.DataFrame, y: np.ndarray) -> np.ndarray | None:
 
 
 def _folds(frame: pd.DataFrame) -> np.ndarray | None:
-    """Whole numbers are kept, and other labels are numbered from 1."""
+    """Return the table's own folds, if any. Whole numbers are kept, and other labels are numbered from 1."""
     name = find_name(FOLD_FIELD, frame.columns)
     if name is None:
         return None
@@ -264,6 +264,7 @@ def _folds(frame: pd.DataFrame) -> np.ndarray | None:
 
 
 def _positions(table: Table) -> tuple[np.ndarray, np.ndarray | None]:
+    """Return the positions in km on an equal-area plane, and in degrees if those are known."""
     if table.crs or table.looks_like_degrees():
         lon, lat = transform(table.x, table.y, table.crs or WGS84, WGS84)
         xy_km = equal_area_xy_km(lon, lat, WGS84)
@@ -275,6 +276,7 @@ def _positions(table: Table) -> tuple[np.ndarray, np.ndarray | None]:
 
 
 def _check_types(samples: Samples) -> None:
+    """Refuse a categorical predictor of too many classes, and warn of numbers that look like class codes."""
     for name in samples.categorical:
         if (levels := samples.X[name].nunique()) > defaults.MAX_LEVELS:
             raise InputError(

@@ -30,7 +30,7 @@ _LANDSCAPE_CELLS = 200_000
 
 
 def read_test_set(table: Table, response: str, samples: Samples) -> Samples:
-    """A test set. Presences alone are scored against the training background, as SDMtune does."""
+    """Return a test set. Presences alone are scored against the training background, as SDMtune does."""
     match_names([response, *samples.names], list(table.frame.columns), "field", "test set's fields")
     test = read_samples(table, response, samples.names, samples.categorical, samples.absence_type)
     test.X.columns = samples.names
@@ -46,7 +46,10 @@ def read_test_set(table: Table, response: str, samples: Samples) -> Samples:
 
 
 def read_correlation_sample(table: Table, names: Sequence[str]) -> pd.DataFrame:
-    """The complete rows of the named fields. One that holds labels counts as constant, and so is not correlated."""
+    """Return the complete rows of the named fields.
+
+    One that holds labels counts as constant, and so is not correlated.
+    """
     found = match_names(names, list(table.frame.columns), "predictor", "correlation sample's fields")
     X = pd.DataFrame({name: as_numbers(table.frame[field])[0] for name, field in zip(names, found)})
     X.loc[:, X.isna().all()] = 0.0
@@ -57,7 +60,7 @@ def read_correlation_sample(table: Table, names: Sequence[str]) -> pd.DataFrame:
 
 
 def sample_landscape(samples: Samples, rasters: Iterable[RasterSource | str], seed: int) -> Landscape:
-    """The samples' predictors over the whole of the rasters, thinned evenly if that is large."""
+    """Return the samples' predictors over the whole of the rasters, thinned evenly if that is large."""
     stack = stack_for_samples(samples, rasters)
     check_size(stack.window, "The raster stack", "Crop it first.")
     chance = min(_LANDSCAPE_CELLS / stack.window.size, 1)

@@ -38,10 +38,10 @@ from ..text import count, file_stems, listing, match_names
 from .batch_folder import INDEX, SpeciesFolder, lock_folder
 from .sampling import records_and_background
 from .species import MapPaths, SpeciesResult, SpeciesSettings, fit_and_map
-from .target_groups import LEAST_CELLS, TargetGroups
+from .target_groups import MIN_CELLS, TargetGroups
 
 MODELLED, TOO_FEW, FAILED = "modelled", "too few records", "failed"
-_GIVEAWAYS = {
+_LEAK_WARNINGS = {
     "left_out": "“{}” gives the response away for {}, so it is left out there.",
     "suspect": "Check “{}”: it may have been made from the records of {}. Their reports say more.",
 }
@@ -60,18 +60,24 @@ _COLUMNS = {
 
 @dataclass(frozen=True)
 class BatchSettings:
-    """`only` names the species to model; the rest still serve as background."""
+    """The settings of a batch.
+
+    `only` names the species to model; the rest still serve as background.
+    """
 
     species_field: str
     group_field: str = ""
     others_as_background: bool = True
-    least_cells: int = defaults.MIN_PRESENCES
+    min_cells: int = defaults.MIN_PRESENCES
     only: Sequence[str] = ()
 
 
 @dataclass(frozen=True)
 class Batch:
-    """`summary` has a row for each species, and `importance` one for each that was modelled, NaN where not kept."""
+    """The result of a batch.
+
+    `summary` has a row for each species, and `importance` one for each that was modelled, NaN where not kept.
+    """
 
     summary: pd.DataFrame
     importance: pd.DataFrame
@@ -84,6 +90,8 @@ class Batch:
 
 @dataclass(frozen=True)
 class _Task:
+    """One species' work. `earlier` is the summary that a run with the same inputs left."""
+
     name: str
     records: Table
     group: str | None
@@ -102,7 +110,9 @@ def model_many(
     report: Callable[[Path, SpeciesResult, MapPaths], object],
     outputs: Outputs,
 ) -> Batch:
-    """`report` writes a species' page from its result and its maps. Finished species stay, whatever happens later.
+    """Model each species into its own subfolder, and write the richness map.
+
+    `report` writes a species' page from its result and its maps. Finished species stay, whatever happens later.
 
     `outputs` are those of the whole run, whose checks each species' files must pass.
     """
@@ -123,14 +133,14 @@ def model_many(
         with stage(0.02, 0.05, "Reading the rasters"):
             decoded, values = decode(stack, window, scratch / "cells")
         check_shared([str(scratch)])
-        shared = digest(__version__, values, stack.bands, stack.categorical, window, settings, batch.least_cells)
+        shared = digest(__version__, values, stack.bands, stack.categorical, window, settings, batch.min_cells)
         sites = groups.sites
         keys = {group: digest(points.plain()) for group, points in sites.items()}
         tasks = []
         for code, (name, stem) in enumerate(zip(names, file_stems([INDEX, *names])[1:])):
             if normalised_name(name) in wanted or not wanted:
                 records = table.take(rows[code])
-                group = groups.usable(code) if _takes_others(records, settings, batch) else None
+                group = groups.usable(code) if _may_use_other_species(records, settings, batch) else None
                 key = digest(shared, name, records.plain(), group is not None and keys[group])
                 own = SpeciesFolder(folder / stem, key)
                 if not (earlier := own.done()):
@@ -141,7 +151,7 @@ def model_many(
         def work(task: _Task) -> dict[str, Any]:
             group = None if task.group is None else sites[task.group]
             return _attempt(
-                task, lambda: _model(task, group, decoded, window, settings, batch.least_cells, report, wider)
+                task, lambda: _model_one(task, group, decoded, window, settings, batch.min_cells, report, wider)
             )
 
         richness, summaries = Richness(decoded, window, scratch / "richness"), []
@@ -168,20 +178,21 @@ def model_many(
     )
 
 
-def _model(
+def _model_one(
     task: _Task,
     group: Table | None,
     stack: RasterStack,
     window: Window,
     settings: SpeciesSettings,
-    least: int,
+    min_cells: int,
     report: Callable[[Path, SpeciesResult, MapPaths], object],
     wider: pd.DataFrame | None,
 ) -> dict[str, Any]:
-    if len(task.records) < least:
+    """Model one species into its draft files, and return its summary."""
+    if len(task.records) < min_cells:
         return {
             "status": TOO_FEW,
-            "reason": f"It has {count(len(task.records), 'record')}; a model needs {least} cells.",
+            "reason": f"It has {count(len(task.records), 'record')}; a model needs {min_cells} cells.",
         }
     settings, placed = replace(settings, species=task.name, size_curve=False), None
     if group is not None:
@@ -190,15 +201,15 @@ def _model(
             with_group = replace(settings.background, target_group=group)
             placed = records_and_background(task.records, stack, with_group, settings.seed, task.name)
         # The group may have few cells within this species' area.
-        if placed and len(placed[1].x) >= max(LEAST_CELLS, len(placed[0].used)):
+        if placed and len(placed[1].x) >= max(MIN_CELLS, len(placed[0].used)):
             current().warnings.extend(trial.warnings)
         else:
             placed = None
     records, background = placed or records_and_background(
         task.records, stack, settings.background, settings.seed, task.name
     )
-    if len(records.used) < least:
-        reason = f"{records.summary()}. A model needs {least} cells."
+    if len(records.used) < min_cells:
+        reason = f"{records.summary()}. A model needs {min_cells} cells."
         return {"status": TOO_FEW, "reason": reason, "presences": len(records.used)}
     files = task.drafts
     paths = MapPaths(files["map"], files["binary"], files["range"])
@@ -229,7 +240,10 @@ def _model(
 
 
 def _attempt(task: _Task, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
-    """One species' failure is a row. A full disk would fail them all, so that ends the run."""
+    """Return a species' earlier summary, or that of its work, or the reason why it failed.
+
+    One species' failure is a row. A full disk would fail them all, so that ends the run.
+    """
     if task.earlier:
         return {**task.earlier, "reused": True}
     try:
@@ -242,6 +256,7 @@ def _attempt(task: _Task, work: Callable[[], dict[str, Any]]) -> dict[str, Any]:
 
 
 def _row(task: _Task, summary: Mapping[str, Any], group: str | None) -> dict[str, Any]:
+    """Return a species' row of the summary table, and log its score."""
     files = task.folder.files if summary["status"] == MODELLED else {}
     if files:
         note(
@@ -253,6 +268,7 @@ def _row(task: _Task, summary: Mapping[str, Any], group: str | None) -> dict[str
 
 
 def _summary(rows: list[dict[str, Any]]) -> pd.DataFrame:
+    """Return the summary table, and log the totals. Fail if no species was modelled."""
     table = pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
     counts = table["status"].value_counts()
     if MODELLED not in counts:
@@ -262,7 +278,7 @@ def _summary(rows: list[dict[str, Any]]) -> pd.DataFrame:
         )
     reused = sum(row.get("reused", False) for row in rows)
     note(f"Species: {', '.join(f'{n:,} {status}' for status, n in counts.items())}; {reused:,} were done already.")
-    for key, finding in _GIVEAWAYS.items():
+    for key, finding in _LEAK_WARNINGS.items():
         for name in dict.fromkeys(name for row in rows for name in row.get(key, ())):
             warn(finding.format(name, listing([row["species"] for row in rows if name in row.get(key, ())], 5)))
     if FAILED in counts:
@@ -282,18 +298,18 @@ def _species(table: Table) -> tuple[list[str], np.ndarray]:
     return names, codes
 
 
-def _takes_others(records: Table, settings: SpeciesSettings, batch: BatchSettings) -> bool:
-    """Not if the user chose a source of zeros, or the species has absences of its own."""
-    zeros, absent = settings.background, 0 if records.stray_absences else records.absent.sum()
-    chosen = zeros.method in ("nearby", "absences") or any(
-        x is not None for x in (zeros.target_group, zeros.bias, zeros.absences)
+def _may_use_other_species(records: Table, settings: SpeciesSettings, batch: BatchSettings) -> bool:
+    """Return whether other species may be the background: not if the user chose one, or there are absences."""
+    background, absent = settings.background, 0 if records.stray_absences else records.absent.sum()
+    chosen = background.method in ("nearby", "absences") or any(
+        x is not None for x in (background.target_group, background.bias, background.absences)
     )
     return batch.others_as_background and not chosen and absent < defaults.MIN_ABSENCES
 
 
 def _window(table: LocatedTable, stack: RasterStack, map_area: str) -> Window:
     """Return the cells of the richness map, within which every species' map lies."""
-    around = _around(table, stack).overlap(stack.window)
+    around = _window_around_records(table, stack).overlap(stack.window)
     box = StudyBox(*box_in_degrees(stack.grid.bounds(around), stack.grid.crs))
     window = default_window(stack, box, map_area, for_shift=True)
     check_size(window, "The map", "Set a smaller extent.")
@@ -310,7 +326,7 @@ def _recorded_cells(table: Table, stack: RasterStack, settings: SpeciesSettings)
     return records.table.cells[:, records.used]
 
 
-def _around(table: LocatedTable, stack: RasterStack) -> Window:
+def _window_around_records(table: LocatedTable, stack: RasterStack) -> Window:
     """Return the window of the records, with a margin."""
     rows, columns = table.cells
     inside = stack.window.holds(rows, columns)

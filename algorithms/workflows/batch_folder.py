@@ -32,7 +32,10 @@ _INDEX_TITLE = re.compile(rb"<title>Distribution models of [\d,]+ species</title
 
 @dataclass(frozen=True)
 class SpeciesFolder:
-    """`key` is a digest of every input and setting."""
+    """One species' subfolder.
+
+    `key` is a digest of every input and setting.
+    """
 
     path: Path
     key: str
@@ -46,7 +49,7 @@ class SpeciesFolder:
         return {kind: scratch / f"{number}_{path.name}" for kind, path in self.files.items()}
 
     def done(self) -> dict[str, Any] | None:
-        """The summary that an earlier run left, if it had the same key and its files are as it wrote them."""
+        """Return the summary that an earlier run left, if it had the same key and its files are as it wrote them."""
         with suppress(OSError):
             if (receipt := self._receipt()) and receipt["key"] == self.key:
                 return receipt["summary"] if receipt["files"] == _checksums(self.files) else None

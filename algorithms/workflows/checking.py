@@ -32,13 +32,16 @@ from ..tables.table import Table
 from ..text import count, listing, match_names
 from .sampling import build_samples, report_gaps, require_enough_records
 
-_MOST_CORRELATED = 100
-_MOST_PLOTTED = {"presences": 400, "background": 1200}
-_LEAST_MARGIN_DEGREES = 2.0
+_MAX_CORRELATED = 100
+_MAX_PLOTTED = {"presences": 400, "background": 1200}
+_MIN_MARGIN_DEGREES = 2.0
 
 
 class Finding(NamedTuple):
-    """`about` is records, fields, species, predictors, categorical or background. `level` is note, warning or error."""
+    """One message about the inputs.
+
+    `about` is records, fields, species, predictors, categorical or background. `level` is note, warning or error.
+    """
 
     about: str
     level: str
@@ -47,7 +50,10 @@ class Finding(NamedTuple):
 
 @dataclass
 class Check:
-    """Plain data. `area` is west, south, east and north in degrees: the records, and room for background."""
+    """The findings and a description of the inputs, as plain data.
+
+    `area` is west, south, east and north in degrees: the records, and room for background.
+    """
 
     findings: list[Finding] = field(default_factory=list)
     ready: bool = False
@@ -85,20 +91,23 @@ def check_inputs(
     excluded: Sequence[str] = (),
     seed: int = 0,
 ) -> Check:
-    """Either input may be missing, and a fault in one does not hide those of the other."""
+    """Return what the main job would make of these inputs, and log it.
+
+    Either input may be missing, and a fault in one does not hide those of the other.
+    """
     if not read_records and not sources:
         raise InputError("There is nothing to check. Give records, rasters or both.")
     check, table, stack = Check(), None, None
     if read_records:
         with stage(0, 0.2), check.about("records"):
-            table = _checked_table(check, read_records(), species)
+            table = _check_table(check, read_records(), species)
     if sources:
         with stage(0.2, 0.3), check.about("predictors"):
-            stack = _checked_stack(check, sources, categorical, excluded)
+            stack = _check_stack(check, sources, categorical, excluded)
     values = None
     if table is not None and stack is not None:
         with stage(0.3, 0.8):
-            values = _meeting(check, table, stack, read_background, species, seed)
+            values = _check_together(check, table, stack, read_background, species, seed)
     elif table is not None:
         check.findings.append(Finding("records", "note", f"{count(len(table), 'record')}."))
     if stack is not None:
@@ -110,7 +119,8 @@ def check_inputs(
     return check
 
 
-def _checked_table(check: Check, table: Table, species: str) -> Table | None:
+def _check_table(check: Check, table: Table, species: str) -> Table | None:
+    """Return the records with their fields identified, or None if a finding prevents that."""
     check.columns = list(table.frame.columns)
     table.require_positions()
     check.area, check.fields = _area_around(table), _coordinate_fields(table)
@@ -132,7 +142,7 @@ def _checked_table(check: Check, table: Table, species: str) -> Table | None:
 
 
 def _coordinate_fields(table: Table) -> dict[str, str]:
-    """The columns that place the records. Those of an imported layer count while they agree with its points."""
+    """Return the columns that place the records. Those of an imported layer count while they agree with its points."""
     fields = table.fields
     if not fields.x:
         with quietly(), suppress(InputError):
@@ -142,6 +152,7 @@ def _coordinate_fields(table: Table) -> dict[str, str]:
 
 
 def _area_around(table: Table) -> list[float] | None:
+    """Return west, south, east and north of the records in degrees, with a margin."""
     lon, lat = degrees(table)
     known = could_be_degrees(lon, lat) & ((lon != 0) | (lat != 0))
     if not known.any():
@@ -149,15 +160,16 @@ def _area_around(table: Table) -> list[float] | None:
     lon, lat = lon[known], lat[known]
     # East of 180° is the other way round the globe, which is shorter for records on both sides of the date line.
     lon = min(lon, lon % 360, key=lambda option: round(float(np.ptp(option)), 6))
-    margin = max(np.ptp(lon) / 2, np.ptp(lat) / 2, _LEAST_MARGIN_DEGREES)
+    margin = max(np.ptp(lon) / 2, np.ptp(lat) / 2, _MIN_MARGIN_DEGREES)
     west, east = lon.min() - margin, lon.max() + margin
     west, east = (-180, 180) if east - west >= 360 else (west + 360, east + 360) if west < -180 else (west, east)
     return [float(edge) for edge in (west, max(lat.min() - margin, -90), east, min(lat.max() + margin, 90))]
 
 
-def _checked_stack(
+def _check_stack(
     check: Check, sources: Sequence[RasterSource], categorical: Sequence[str], excluded: Sequence[str]
 ) -> RasterStack:
+    """Describe every band, and return the stack of those that are not excluded."""
     origins = {}
     for place, source in enumerate(sources):
         checkpoint()
@@ -191,7 +203,7 @@ def _checked_stack(
     return stack
 
 
-def _meeting(
+def _check_together(
     check: Check,
     table: Table,
     stack: RasterStack,
@@ -199,7 +211,7 @@ def _meeting(
     species: str,
     seed: int,
 ) -> dict[str, np.ndarray] | None:
-    """The predictors' values at the presences and the background, if a model can be fitted on them."""
+    """Return the predictors' values at the presences and the background, if a model can be fitted on them."""
     records = background = None
     with check.about("background"):
         settings = read_background()
@@ -240,6 +252,7 @@ def _lattice_values(stack: RasterStack) -> dict[str, np.ndarray]:
 
 
 def _describe_values(check: Check, stack: RasterStack, values: dict[str, np.ndarray], seed: int) -> None:
+    """Add the predictors that look like class codes, the correlations and some values to plot."""
     frame = pd.DataFrame(np.hstack(list(values.values())).T, columns=stack.names).drop(columns=stack.categorical)
     if len(frame) <= 2 * FEW_CODES:
         return
@@ -252,15 +265,15 @@ def _describe_values(check: Check, stack: RasterStack, values: dict[str, np.ndar
                 f"Only a few whole values occur in {listing(suspects, 6)}. If they are class codes, such as land "
                 "cover, mark the predictor as categorical."
             )
-    matrix = correlations(frame.iloc[:, :_MOST_CORRELATED])
+    matrix = correlations(frame.iloc[:, :_MAX_CORRELATED])
     if len(matrix) < 2:
         return
     names = cluster_predictors(matrix).order
     check.correlation = {
         "names": names,
         "r": matrix.loc[names, names].round(3).to_numpy().tolist(),
-        "complete": frame.shape[1] <= _MOST_CORRELATED,
+        "complete": frame.shape[1] <= _MAX_CORRELATED,
     }
-    for kind, most in _MOST_PLOTTED.items():
+    for kind, most in _MAX_PLOTTED.items():
         shown = np.random.default_rng(seed).permutation(values[kind].shape[1])[:most]
         check.correlation[kind] = [values[kind][stack.names.index(name), shown].tolist() for name in names]

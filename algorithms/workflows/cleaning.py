@@ -27,7 +27,7 @@ def clean_records(
     stack: RasterStack | None,
     move_km: float,
 ) -> tuple[Table, np.ndarray, np.ndarray]:
-    """The table with coastal points moved, each record's reason for rejection or "", and its move in km."""
+    """Return the table with coastal points moved, each record's reason for rejection or "", and its move in km."""
     table.require_positions()
     if rules.last_year and rules.first_year > rules.last_year:
         raise InputError(f"The first year, {rules.first_year}, is after the last, {rules.last_year}. Swap them.")

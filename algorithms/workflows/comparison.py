@@ -25,7 +25,7 @@ from .species_samples import skipping
 
 @dataclass(frozen=True)
 class Comparison(RankedCandidates):
-    """One species. `table` has a row for each trial that ran, in their order."""
+    """One species' comparison. `table` has a row for each variant that ran, in the order of `trials`."""
 
     species: str
     rules: RankingRules
@@ -33,14 +33,14 @@ class Comparison(RankedCandidates):
     failed: list[VariantResult]
 
     def among(self, chosen: pd.Series) -> pd.DataFrame:
-        """Some of the rows, best first, clustered and ranked anew among themselves."""
+        """Return some of the rows, best first, clustered and ranked anew among themselves."""
         rows = np.flatnonzero(chosen)
-        anew = _standings([self.trials[row] for row in rows], self.rules).set_axis(rows)
+        anew = _rank([self.trials[row] for row in rows], self.rules).set_axis(rows)
         return self.table.loc[rows].assign(**anew).sort_values("rank")
 
 
 class FilterContest(Selector):
-    """Keeps the predictors of the variant that wins the comparison, or of the `smallest` in the best cluster."""
+    """A selector of the predictors of the winning variant, or of the `smallest` in the best cluster."""
 
     method_name = "comparefilters"
 
@@ -52,7 +52,7 @@ class FilterContest(Selector):
 
     def _select(self, samples: Samples) -> list[str]:
         grid, variants = self.grid, self.grid.variants
-        samples = _prepared(replace(samples, fold=inner_folds(samples, grid.seed)), grid, self.folds)
+        samples = _prepare(replace(samples, fold=inner_folds(samples, grid.seed)), grid, self.folds)
         rules = replace(
             RankingRules.suited_to(samples, self.metric, blocked=not grid.published), smallest=self.smallest
         )
@@ -69,6 +69,7 @@ class FilterContest(Selector):
 def compare_filters(
     species: Mapping[str, Samples], grid: Grid, folds: FoldSettings, metric: str = "auto"
 ) -> list[Comparison]:
+    """Compare the grid's variants for each species. One of several species that fails is left out."""
     if grid.published:
         warn(
             "This is the published protocol: random folds, repeated cells, and predictors ranked on all rows. "
@@ -77,7 +78,7 @@ def compare_filters(
     comparisons = []
     for at, (name, samples) in enumerate(species.items()):
         with stage(at / len(species), (at + 1) / len(species), name), skipping(name, len(species) > 1):
-            prepared = _prepared(without_leaking_predictors(samples, grid.keep), grid, folds)
+            prepared = _prepare(without_leaking_predictors(samples, grid.keep), grid, folds)
             comparisons.append(_compare(name, prepared, grid, metric))
     if not comparisons:
         raise InputError("No species could be compared. The log gives the reason for each.")
@@ -85,7 +86,7 @@ def compare_filters(
 
 
 def variant_table(comparisons: Sequence[Comparison]) -> pd.DataFrame:
-    """A row for each species and variant, best first, with the failed ones last."""
+    """Return a row for each species and variant, best first, with the failed ones last."""
     parts = []
     for comparison in comparisons:
         failed = [{**_describe(trial), "status": "failed", "error": trial.error} for trial in comparison.failed]
@@ -94,7 +95,8 @@ def variant_table(comparisons: Sequence[Comparison]) -> pd.DataFrame:
     return pd.DataFrame(parts).astype(dict.fromkeys(("predictors", "cluster", "rank"), "Int64"))
 
 
-def _prepared(samples: Samples, grid: Grid, folds: FoldSettings) -> Samples:
+def _prepare(samples: Samples, grid: Grid, folds: FoldSettings) -> Samples:
+    """Return the samples in folds, as the grid's protocol wants them."""
     samples.require_enough()
     if grid.published:
         return assign_folds(samples, replace(folds, method="random"), grid.seed)
@@ -121,7 +123,7 @@ def _compare(species: str, samples: Samples, grid: Grid, metric: str) -> Compari
     for at, key in enumerate(LABELS):
         table[key] = pd.DataFrame(scores[:, :, at]).mean(axis=1)
     by_fold = pd.DataFrame(scores[:, :, list(LABELS).index(rules.metric)])
-    table = table.assign(standard_error=by_fold.sem(axis=1), **_standings(trials, rules))
+    table = table.assign(standard_error=by_fold.sem(axis=1), **_rank(trials, rules))
     table["selected"] = [";".join(trial.selected) for trial in trials]
 
     with stage(0.4, 1, "Choosing a variant without each fold"):
@@ -133,7 +135,7 @@ def _compare(species: str, samples: Samples, grid: Grid, metric: str) -> Compari
     return Comparison(samples, table, corrected, estimate, species, rules, trials, failed)
 
 
-def _standings(trials: Sequence[VariantResult], rules: RankingRules) -> pd.DataFrame:
+def _rank(trials: Sequence[VariantResult], rules: RankingRules) -> pd.DataFrame:
     scores = np.array([trial.scores for trial in trials])
     identities = [(trial.variant.learner, trial.subsets) for trial in trials]
     return rank_candidates(scores, [len(trial.selected) for trial in trials], identities, rules)

@@ -14,10 +14,12 @@ LEADING_CLUSTERS = (1, 2, 3)
 
 @dataclass(frozen=True)
 class Answers:
-    """`counts` is (species, cluster) × share. The lists have a table for each species.
+    """The answers to the study's questions.
 
-    `finalists` holds the variants of the best shares, clustered together; `by_learner` holds the same
-    variants, clustered within each learner.
+    `counts` is (species, cluster) × share. The lists have a table for each species.
+
+    `finalists` holds the variants of the best shares, clustered together; `by_learner` holds the same variants,
+    clustered within each learner.
     """
 
     counts: pd.DataFrame
@@ -29,7 +31,7 @@ class Answers:
 
 
 def answer_questions(comparisons: Sequence[Comparison]) -> Answers | None:
-    """None if some species has no filtered variant that ran."""
+    """Return the best shares, learners and combinations, or None if a species has no filtered variant that ran."""
     filtered = [
         comparison.table.dropna(subset="filter").assign(species=comparison.species) for comparison in comparisons
     ]
@@ -51,7 +53,7 @@ def answer_questions(comparisons: Sequence[Comparison]) -> Answers | None:
         chosen = chosen if chosen.any() else table["filter"].notna()
         finalists.append(comparison.among(chosen))
         learners = table["learner"][chosen].unique()
-        by_learner.append(pd.concat([comparison.among(chosen & (table["learner"] == word)) for word in learners]))
+        by_learner.append(pd.concat([comparison.among(chosen & (table["learner"] == learner)) for learner in learners]))
 
     top = pd.concat(finalists).query("cluster == 1").groupby("learner")["rank"].agg(["size", "min"])
     best_learners = list(top.sort_values(["size", "min"], ascending=[False, True]).index)
@@ -62,7 +64,7 @@ def answer_questions(comparisons: Sequence[Comparison]) -> Answers | None:
 
 
 def equivalent_filters(comparisons: Sequence[Comparison]) -> list[list[str]]:
-    """Groups of filters that chose the same predictors at every share, in every fold, for every species."""
+    """Return groups of filters that chose the same predictors at every share, in every fold, for every species."""
     choices: dict[str, dict[tuple[str, float], object]] = {}
     for comparison in comparisons:
         for trial in comparison.trials:

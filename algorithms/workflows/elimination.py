@@ -20,7 +20,10 @@ from ..text import listing
 
 @dataclass(frozen=True)
 class EliminationResult:
-    """`steps` starts with a row for the full set. `estimate` and `means` score the final selection."""
+    """A fitted elimination.
+
+    `steps` starts with a row for the full set. `estimate` and `means` score the final selection.
+    """
 
     selector: Eliminator
     steps: pd.DataFrame
@@ -78,7 +81,7 @@ def trace_elimination(
 
 
 def eliminate(selector: Eliminator, samples: Samples, test: Samples | None) -> EliminationResult:
-    """The score is that on the test rows, or else that of repeating the elimination in each fold."""
+    """Eliminate predictors, and score the result on the test rows, or else by repeating that in each fold."""
     with stage(0, 0.9 if test else 0.55, "Eliminating predictors"):
         steps, models = trace_elimination(selector, samples, test)
     guided = selector.method == "reducevar" and selector.jackknife and selector.metric != "aicc"

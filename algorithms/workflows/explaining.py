@@ -40,7 +40,10 @@ _SURFACES = 3
 
 @dataclass(frozen=True)
 class Explanation:
-    """`drops` is folds × predictors and groups. `shap` is of the samples' `rows`, whose core values are `values`."""
+    """What a model relies on.
+
+    `drops` is folds × predictors and groups. `shap` is of the samples' `rows`, whose core values are `values`.
+    """
 
     model: Model
     samples: Samples
@@ -57,7 +60,7 @@ class Explanation:
         return [predictor.name for predictor in self.model.core.predictors_]
 
     def table(self) -> pd.DataFrame:
-        """A row for each predictor, the most important first, then one for each correlated group."""
+        """Return a row for each predictor, the most important first, then one for each correlated group."""
         sizes = dict(zip(self.shap_names, np.abs(self.shap.values).mean(axis=1)))
         table = self.drops.agg(["mean", "min", "max"]).T.set_axis(["importance", "lowest", "highest"], axis=1)
         table.insert(0, "kind", ["predictor" if name in self.model.names else "group" for name in table.index])

@@ -37,10 +37,12 @@ _ALL: Recipe = ("all", None)
 
 @dataclass(frozen=True)
 class ProcedureStudy(RankedCandidates):
-    """`table` has a row for each subset, in the order of `scores` (subsets × folds × metrics).
+    """The comparison of the procedures' subsets.
 
-    A row's label and predictors come from all the samples. Its scores come from following the same
-    procedure to the same level within each training fold.
+    `table` has a row for each subset, in the order of `scores` (subsets × folds × metrics).
+
+    A row's label and predictors come from all the samples. Its scores come from following the same procedure to the
+    same level within each training fold.
     """
 
     scores: np.ndarray
@@ -48,16 +50,16 @@ class ProcedureStudy(RankedCandidates):
     replicates: dict[str, list[Learner]]
 
     def series(self) -> dict[str, list[str]]:
-        """For each procedure that eliminates, its subsets from all predictors down."""
+        """Return the subsets of each procedure that eliminates, from all predictors down."""
         table = self.table[~self.table["procedure"].isin(("all", *REDUCTIONS))]
         return {
-            PROCEDURES[word]: [self.table["subset"][0], *rows["subset"]]
-            for word, rows in table.groupby("procedure", sort=False)
+            PROCEDURES[method]: [self.table["subset"][0], *rows["subset"]]
+            for method, rows in table.groupby("procedure", sort=False)
         }
 
 
 class ProcedureContest(Selector):
-    """Keeps the subset that wins the comparison, or the `smallest` in the best cluster."""
+    """A selector of the subset that wins the comparison, or of the `smallest` in the best cluster."""
 
     method_name = "compareprocedures"
 
@@ -69,14 +71,14 @@ class ProcedureContest(Selector):
 
     @property
     def usable(self) -> list[str]:
-        return [word for word in self.words if word != "expert" or self.template.priorities]
+        return [method for method in self.words if method != "expert" or self.template.priorities]
 
     def subsets(self, samples: Samples) -> dict[Recipe, list[str]]:
         """Return the subset of every procedure and level on these rows."""
         found = {_ALL: clone(self.template).initial_state(samples).left}
-        for word in self.usable:
-            by_level = _subsets(word, samples, self.template, self.size)
-            found.update({(word, level): names for level, names in by_level.items()})
+        for method in self.usable:
+            by_level = _subsets(method, samples, self.template, self.size)
+            found.update({(method, level): names for level, names in by_level.items()})
         return found
 
     def winners(self, samples: Samples, nesting: NestedFolds) -> list[Recipe]:
@@ -107,7 +109,10 @@ class ProcedureContest(Selector):
 
 
 def compare_procedures(samples: Samples, words: Sequence[str], template: Eliminator, size: int = 0) -> ProcedureStudy:
-    """`template` carries the learner and the experts' choices. With a `size`, each procedure gives one subset of it."""
+    """Make each procedure's subsets, and compare them on the same folds.
+
+    `template` carries the learner and the experts' choices. With a `size`, each procedure gives one subset of it.
+    """
     if "expert" in words and not template.priorities:
         warn("No expert lists or priorities were given, so there are no E subsets, and S goes by contribution alone.")
     contest = ProcedureContest(words, template, size)
@@ -115,16 +120,16 @@ def compare_procedures(samples: Samples, words: Sequence[str], template: Elimina
     if not words:
         raise InputError("There is no procedure to compare. Choose some, or give expert lists.")
     with stage(0, 0.08, "Following each procedure on all the samples"):
-        found = list(run_tasks(lambda word: _subsets(word, samples, template, size), words))
+        found = list(run_tasks(lambda method: _subsets(method, samples, template, size), words))
     everything = template.initial_state(samples).left
     for name, reason in template.reasons_.items():
         note(f"{name} is left out. {reason}")
     subsets = {_ALL: everything}
-    for word, by_level in zip(words, found):
+    for method, by_level in zip(words, found):
         for level, names in by_level.items():
             # Levels that change nothing would only repeat a subset.
-            if word in REDUCTIONS or names not in [v for (w, _), v in subsets.items() if w in (word, "all")]:
-                subsets[word, level] = names
+            if method in REDUCTIONS or names not in [v for (w, _), v in subsets.items() if w in (method, "all")]:
+                subsets[method, level] = names
     if len(subsets) == 1:
         raise InputError("No procedure removes any predictor, so there is nothing to compare. Set a smaller size.")
 
@@ -166,11 +171,11 @@ def compare_procedures(samples: Samples, words: Sequence[str], template: Elimina
     return ProcedureStudy(samples, table, corrected, estimate, scores, _anovas(table, scores), replicates)
 
 
-def _subsets(word: str, samples: Samples, template: Eliminator, size: int) -> dict[float | None, list[str]]:
-    """What is left after each of a procedure's levels, or at the given size."""
-    selector = clone(template).set_params(method=word if word not in REDUCTIONS else "correlation")
+def _subsets(method: str, samples: Samples, template: Eliminator, size: int) -> dict[float | None, list[str]]:
+    """Return what is left after each of a procedure's levels, or at the given size."""
+    selector = clone(template).set_params(method=method if method not in REDUCTIONS else "correlation")
     state = selector.initial_state(samples)
-    if word in REDUCTIONS:
+    if method in REDUCTIONS:
         return {None: state.left}
     if size:
         removals = selector.removals(state, size)
@@ -184,7 +189,7 @@ def _subsets(word: str, samples: Samples, template: Eliminator, size: int) -> di
         for at, level in enumerate(levels)
     }
     # The synthetic strategy is its end point; its steps are not subsets of their own.
-    shown = levels[-1:] if word == "synthetic" else levels
+    shown = levels[-1:] if method == "synthetic" else levels
     return {level: [name for name in everything if name not in gone[level]] for level in shown}
 
 
@@ -203,7 +208,7 @@ def _table(subsets: dict[Recipe, list[str]], sizes: dict[Recipe, int], scores: n
     table = pd.DataFrame(
         {
             "subset": [f"{PROCEDURES.get(recipe[0], 'ALL')}{size}" for recipe, size in sizes.items()],
-            "procedure": [word for word, _ in subsets],
+            "procedure": [method for method, _ in subsets],
             "level": np.array([level for _, level in subsets], float),
             "predictors": list(sizes.values()),
         }
@@ -215,11 +220,11 @@ def _table(subsets: dict[Recipe, list[str]], sizes: dict[Recipe, int], scores: n
 
 
 def _anovas(table: pd.DataFrame, scores: np.ndarray) -> pd.DataFrame:
-    """Within each procedure's subsets, the full set included, and over all subsets."""
-    groups = {word: table["procedure"].isin(("all", word)) for word in table["procedure"].unique()[1:]}
+    """Return an ANOVA within each procedure's subsets, the full set included, and one over all subsets."""
+    groups = {method: table["procedure"].isin(("all", method)) for method in table["procedure"].unique()[1:]}
     rows = [
-        (word, LABELS[key], int(rows.sum()), *anova(scores[rows, :, list(LABELS).index(key)]))
-        for word, rows in {**groups, "all": table["predictors"] > 0}.items()
+        (method, LABELS[key], int(rows.sum()), *anova(scores[rows, :, list(LABELS).index(key)]))
+        for method, rows in {**groups, "all": table["predictors"] > 0}.items()
         for key in ("auc", "tss")
     ]
     return pd.DataFrame(rows, columns=["procedure", "metric", "subsets", "f", "p"])

@@ -65,6 +65,7 @@ def measure_map(thresholded: ThresholdedMap, path: Path | None = None) -> dict[s
 def _measure(
     thresholded: ThresholdedMap, path: Path | None, predictor: FoldPredictor
 ) -> tuple[dict[str, Any], Intervals, FoldPredictions]:
+    """Return a map's areas, with the lattice and the fold predictions that gave their intervals."""
     areas, intervals, stack = (
         binary_map(thresholded, path),
         Intervals(thresholded),

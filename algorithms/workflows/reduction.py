@@ -31,7 +31,10 @@ _SAMPLE_CELLS = 50_000
 
 @dataclass(frozen=True)
 class Components:
-    """`loadings` has each predictor's correlation with each component, on the rasters given."""
+    """A transform and its components.
+
+    `loadings` has each predictor's correlation with each component, on the rasters given.
+    """
 
     transform: Transform
     loadings: pd.DataFrame
@@ -88,7 +91,7 @@ def _fitted(sample: pd.DataFrame, method: str, count: int, seed: int) -> Transfo
 
 
 def transform_source(bands: Iterable[Band]) -> str:
-    """The file of a component among the bands, or nothing. Components of two transforms cannot be mixed."""
+    """Return the file of a component among the bands, or nothing. Components of two transforms cannot be mixed."""
     sources = {band.transform: band.source.path for band in bands if band.transform}
     if len(sources) > 1:
         raise InputError(
@@ -99,7 +102,7 @@ def transform_source(bands: Iterable[Band]) -> str:
 
 
 def _read_transform(source: str) -> Transform | None:
-    """The transform that a component raster carries."""
+    """Return the transform that a component raster carries."""
     if not source:
         return None
     try:

@@ -31,6 +31,7 @@ def records_and_background(
     species: str = "",
     one_per_cell: bool = True,
 ) -> tuple[Occurrences, Background]:
+    """Place the records on the rasters, and draw their background."""
     note(f"{stack.describe()}.")
     with stage(0, 0.3, "Placing the records"):
         records = place_records(table, stack, species, one_per_cell, settings.clean)
@@ -71,12 +72,12 @@ def draw_pseudo_absences(
     """Return the used records and their background, each point's row in `table` or -1, and the roles to store."""
     records, background = records_and_background(table, stack, settings, seed, species, one_per_cell)
     points = _with_coordinate_fields(_labelled_points(records, background), records)
-    rows = np.append(records.used, np.full(len(background.x), background.picks))
+    rows = np.append(records.used, np.full(len(background.x), background.source_rows))
     return points, rows, Roles(absence_type=background.absence_type)
 
 
 def _labelled_points(records: Occurrences, background: Background) -> Table:
-    """The used records, then the background, with the response as the only field."""
+    """Return the used records, then the background, with the response as the only field."""
     used = records.used
     frame = pd.DataFrame({RESPONSE_FIELD: np.repeat([1, 0], [len(used), len(background.x)])})
     x, y = np.append(records.table.x[used], background.x), np.append(records.table.y[used], background.y)
@@ -84,7 +85,7 @@ def _labelled_points(records: Occurrences, background: Background) -> Table:
 
 
 def _with_coordinate_fields(points: Table, records: Occurrences) -> Table:
-    """If the records repeat their position in fields, so must the new points, or a CSV export would lose them."""
+    """Add coordinate fields to the points if the records have them, so that a CSV export keeps every position."""
     table = records.used_points
     listed = Table.from_columns(table.frame, fields=table.fields)
     names = listed.fields.x, listed.fields.y
@@ -94,7 +95,7 @@ def _with_coordinate_fields(points: Table, records: Occurrences) -> Table:
 
 
 def build_samples(records: Occurrences, background: Background, stack: RasterStack) -> tuple[Table, Samples]:
-    """The same samples that the single steps would give, and the table that they came from."""
+    """Return the table of the records and the background with their predictors, and its samples."""
     points = _labelled_points(records, background)
     values = pd.DataFrame(np.hstack([records.values[:, records.used], background.values]).T, columns=stack.names)
     table = replace(points, frame=points.frame.join(values))

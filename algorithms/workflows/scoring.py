@@ -37,7 +37,7 @@ from .thresholds import ThresholdChoice, map_verdict
 
 @dataclass(frozen=True)
 class Score:
-    """Without a threshold, the metrics that need one are NaN."""
+    """The scores of a set of records. Without a threshold, the metrics that need one are NaN."""
 
     estimate: AucEstimate
     metrics: dict[str, float]
@@ -65,8 +65,8 @@ def score_records(
     else:
         model, stack = model_on_rasters(model, rasters, check_units)
         threshold = choice.for_model(model)[0]
-    records, zeros = records_and_background(table, stack, background, seed, species)
-    points, samples = build_samples(records, zeros, stack)
+    records, drawn = records_and_background(table, stack, background, seed, species)
+    points, samples = build_samples(records, drawn, stack)
     scores = samples.X.iloc[:, 0].to_numpy(float) if is_map or model is None else _predicted(model, samples)
     seen = None
     if training is not None:
@@ -129,7 +129,7 @@ def _predicted(model: Model, samples: Samples) -> np.ndarray:
 
 
 def _in_cells_of(training: Table, points: Table, stack: RasterStack, clean: bool) -> np.ndarray:
-    """Whether each point shares its cell with a training record, as the main job would have placed that."""
+    """Return whether each point shares its cell with a training record, as the main job would have placed that."""
     try:
         with quietly():
             placed = place_records(training, stack, POOL, False, clean)

@@ -26,10 +26,10 @@ from ..text import listing
 from .sample_table import SampleTable
 from .selector_settings import from_settings, to_settings
 
-_FORMAT, _MOST_ENTRIES = 1, 2000
+_FORMAT, _MAX_ENTRIES = 1, 2000
 # The presences are hashed in groups, so that a table is still known after some rows were edited or removed. A group
 # of fewer rows could be found by trying the cells of a raster.
-_MOST_GROUPS, _ROWS_IN_GROUP, _LEAST_ROWS = 64, 12, 5
+_MAX_GROUPS, _ROWS_IN_GROUP, _MIN_ROWS = 64, 12, 5
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class SelectionLog:
         """Record that `selector` chose `selected` from the predictors of `samples`."""
         if not selected or set(selected) == set(samples.names):
             return
-        groups = min(max(samples.presences // _ROWS_IN_GROUP, 1), _MOST_GROUPS)
+        groups = min(max(samples.presences // _ROWS_IN_GROUP, 1), _MAX_GROUPS)
         entry = {
             "format": _FORMAT,
             "candidates": samples.names,
@@ -61,7 +61,7 @@ class SelectionLog:
                 f"The selection cannot be recorded in {self.folder}. To score it with “Evaluate a model”, leave "
                 "the fields empty there and name the selection method."
             )
-        for old in self._newest_first("*.json")[_MOST_ENTRIES:]:
+        for old in self._newest_first("*.json")[_MAX_ENTRIES:]:
             with suppress(OSError):
                 old.unlink()
 
@@ -146,7 +146,7 @@ def _group_hashes(samples: Samples, groups: int) -> set[str]:
     cells = (X[name].astype(object if is_categorical(X[name]) else "float32").map(_cell) for name in sorted(X.columns))
     rows = pd.Series(list(map("\t".join, zip(*cells))), dtype=object)
     parts = rows.groupby([zlib.crc32(row.encode()) % groups for row in rows])
-    return {_hash(list(part)) for _, part in parts if len(part) >= _LEAST_ROWS}
+    return {_hash(list(part)) for _, part in parts if len(part) >= _MIN_ROWS}
 
 
 def _cell(value: object) -> str:

@@ -52,6 +52,8 @@ from .training import build_model
 
 @dataclass(frozen=True)
 class SpeciesSettings:
+    """The settings of the main job. `size_curve` also scores each number of predictors."""
+
     procedure: Procedure = field(default_factory=lambda: Procedure(ForwardSelector(), Ensemble()))
     background: BackgroundSettings = field(default_factory=BackgroundSettings)
     folds: FoldSettings = field(default_factory=FoldSettings)
@@ -66,6 +68,8 @@ class SpeciesSettings:
 
 @dataclass(frozen=True)
 class SpeciesResult:
+    """Everything that the main job found. `table` holds the points from which `samples` were read."""
+
     stack: RasterStack
     records: Occurrences
     background: Background
@@ -108,7 +112,7 @@ class SpeciesResult:
         return list(self.importance.mean().sort_values(ascending=False, kind="stable").index)
 
     def samples_table(self) -> tuple[Table, Roles]:
-        """The samples with their folds and held-out suitability."""
+        """Return the samples with their folds and held-out suitability."""
         samples = self.samples
         table = self.table.take(samples.source)
         frame = table.frame.assign(**{FOLD_FIELD: samples.fold, "suitability": self.held_out})
@@ -217,6 +221,7 @@ def fit_and_map(
 
 
 def _window(stack: RasterStack, samples: Samples, settings: SpeciesSettings) -> Window:
+    """Return the cells to map."""
     if settings.extent:
         return map_window(stack, settings.extent)
     window = default_window(stack, StudyBox.around(np.asarray(samples.lonlat)), settings.map_area)

@@ -40,7 +40,7 @@ def samples_by_species(source: SampleTable, field: str) -> dict[str, Samples]:
 def draw_samples_by_species(
     table: Table, field: str, stack: RasterStack, settings: BackgroundSettings, seed: int, one_per_cell: bool
 ) -> dict[str, Samples]:
-    """Samples with their own pseudo-absences for each species. One of several that fails is left out."""
+    """Return samples with their own pseudo-absences for each species. One of several that fails is left out."""
     check_predictor_names(stack.names)
     table = identify_fields(replace(table, fields=replace(table.fields, species=field)))
     field = field and table.fields.species

@@ -13,12 +13,15 @@ from ..tables.table import Fields
 from ..text import match_names
 
 # Fewer other species, or fewer of their cells, show those species' niches more than where people looked.
-_LEAST_SPECIES = 5
-LEAST_CELLS = 100
+_MIN_SPECIES = 5
+MIN_CELLS = 100
 
 
 class TargetGroups:
-    """`codes` numbers each row's species. A species is in the group that most of its records name."""
+    """The sites of each group of species.
+
+    `codes` numbers each row's species. A species is in the group that most of its records name.
+    """
 
     def __init__(self, table: LocatedTable, codes: np.ndarray, field: str) -> None:
         named = pd.Series("", table.frame.index)
@@ -37,9 +40,9 @@ class TargetGroups:
             pairs = members.drop_duplicates(["species", "cell"])
             own = pairs.groupby("species").size()
             alone = pairs.drop_duplicates("cell", keep=False).groupby("species").size().reindex(own.index, fill_value=0)
-            if len(own) > _LEAST_SPECIES:
-                self._enough |= set(own.index[len(self.sites[group]) - alone >= own.clip(lower=LEAST_CELLS)])
+            if len(own) > _MIN_SPECIES:
+                self._enough |= set(own.index[len(self.sites[group]) - alone >= own.clip(lower=MIN_CELLS)])
 
     def usable(self, species: int) -> str | None:
-        """The species' group, if the others in it have enough cells."""
+        """Return the species' group, if the others in it have enough cells."""
         return self.group_of[species] if species in self._enough else None

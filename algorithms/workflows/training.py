@@ -83,15 +83,15 @@ def build_model(
     core, values = learner.core, encode(samples.X, learner.predictors_)
     core_values = learner.core_values(values)
     own = replace(samples, X=decode(core_values, core.predictors_), wider=samples.wider if core is learner else None)
-    fold_models = _affordable(all_folds := refit_in_folds(core, own, fold_models if core is learner else ()))
+    fold_models = _within_size_limit(all_folds := refit_in_folds(core, own, fold_models if core is learner else ()))
     held_out = held_out_scores(all_folds, own) if assessment is None else assessment.evaluation.held_out
     scaled = on_final_scale(learner, samples, held_out)
     thresholds = [{**fitted.thresholds, **metrics.thresholds(samples.y, scaled)}] + [
         {**thresholds_in_training(model, own.take(train)), **metrics.thresholds(samples.y[train], held_out[train])}
         for model, (train, _) in zip(fold_models, splits(fold))
     ]
-    thresholds += _matched(core, fold_models, thresholds[1:], own)
-    training = _summary(core, own, core_values, settings["sensitive"])
+    thresholds += _matched_thresholds(core, fold_models, thresholds[1:], own)
+    training = _summarise_training(core, own, core_values, settings["sensitive"])
     learners = [
         learner.without_rows(values),
         *(model.without_rows(model.recode(core_values, core.predictors_)) for model in fold_models),
@@ -119,6 +119,7 @@ def build_model(
 
 
 def _scores(samples: Samples, held_out: np.ndarray, assessment: Assessment | None) -> dict[str, Any]:
+    """Return the scores that the model file keeps."""
     if assessment is None:
         # The predictors may have been chosen on these rows, so only a bad score can be believed.
         verdict = estimate_auc(samples.y, held_out, np.asarray(samples.fold), clusters(samples)).verdict
@@ -127,7 +128,7 @@ def _scores(samples: Samples, held_out: np.ndarray, assessment: Assessment | Non
     return {**means, "auc_p_value": assessment.evaluation.estimate.p_value, **assessment.verdict.scores()}
 
 
-def _matched(
+def _matched_thresholds(
     core: Learner, fold_models: Sequence[Learner], thresholds: Sequence[dict[str, float]], samples: Samples
 ) -> list[dict[str, float]]:
     """Return, for each fold model and rule, the threshold at which `core` calls as many of the zeros suitable."""
@@ -142,7 +143,8 @@ def _matched(
     return matched
 
 
-def _summary(core: Learner, samples: Samples, values: np.ndarray, sensitive: bool) -> Training:
+def _summarise_training(core: Learner, samples: Samples, values: np.ndarray, sensitive: bool) -> Training:
+    """Return what the model file keeps of the training rows, which singles out no record."""
     predictors, present = core.predictors_, samples.y == 1
     applicability = Applicability.fit(core, samples)
     marginals = [np.round(pooled_values(row)) if p.levels else pooled_values(row) for p, row in zip(predictors, values)]
@@ -159,7 +161,7 @@ def _summary(core: Learner, samples: Samples, values: np.ndarray, sensitive: boo
     )
 
 
-def _affordable(fold_models: Sequence[Learner]) -> Sequence[Learner]:
+def _within_size_limit(fold_models: Sequence[Learner]) -> Sequence[Learner]:
     """Return as many of the models as leave the file well within its limit of size."""
     sizes = np.cumsum([sum(array.nbytes for array in model.arrays_.values()) for model in fold_models])
     return fold_models[: int((sizes < defaults.MAX_MODEL_BYTES / 4).sum())]

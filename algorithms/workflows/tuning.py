@@ -23,7 +23,10 @@ from ..samples.samples import Samples
 
 @dataclass(frozen=True)
 class Tuning:
-    """`table` is best first. `corrected` and `estimate` score settings chosen without each fold."""
+    """The scores of every setting.
+
+    `table` is best first. `corrected` and `estimate` score settings chosen without each fold.
+    """
 
     table: pd.DataFrame
     criterion: str
@@ -39,12 +42,13 @@ def tune_maxent(
     add_presences: bool,
     landscape: Landscape | None,
 ) -> Tuning:
+    """Score every pair of a feature set and a multiplier, and rank them by the criterion."""
     classes = list(dict.fromkeys(feature_classes(letters, samples.presences) for letters in features))
     strongest_first = sorted(multipliers, reverse=True)
     parts = [Split(samples), *Split.of_folds(samples, np.asarray(samples.fold))]
 
     def along(letters: str, split: Split) -> Iterator[Learner]:
-        """Each fit starts from the one before it, which has fewer features."""
+        """Yield a fit for each multiplier. Each starts from the one before it, which has fewer features."""
         fitted = None
         for multiplier in strongest_first:
             yield (fitted := split.fit(MaxEnt(letters, multiplier, add_presences), samples.names, fitted))

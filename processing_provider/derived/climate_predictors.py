@@ -54,5 +54,5 @@ class ClimatePredictors(Algorithm):
         from ...algorithms.derived.climate import derive_climate, open_months
 
         stack = open_months(*map(job.rasters, ("TMIN", "TMAX", "PRECIPITATION", "TMEAN")))
-        ranges = derive_climate(stack, job.words("GROUPS"), job.word("TEMPERATURE_UNIT"), job.out.layer_file)
+        ranges = derive_climate(stack, job.choices("GROUPS"), job.choice("TEMPERATURE_UNIT"), job.out.layer_file)
         return layers.publish(job, ranges, self.title)

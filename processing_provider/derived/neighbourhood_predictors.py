@@ -64,6 +64,6 @@ class NeighbourhoodPredictors(Algorithm):
             raise InputError(f"The classes must be at most {MAX_SHARED_CLASSES} whole numbers. Write them as 1; 2; 7.")
         codes = sorted(set(map(float, words)))
         ranges = derive_patches(
-            readers.stack(job), job.integer("SIZE"), job.words("SUMMARIES"), codes, job.out.layer_file
+            readers.stack(job), job.integer("SIZE"), job.choices("SUMMARIES"), codes, job.out.layer_file
         )
         return layers.publish(job, ranges, self.title)

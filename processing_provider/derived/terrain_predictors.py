@@ -77,10 +77,10 @@ class TerrainPredictors(Algorithm):
         from ...algorithms.derived.terrain import TerrainSettings, derive_terrain
 
         settings = TerrainSettings(
-            job.words("INDICES"),
+            job.choices("INDICES"),
             job.integer("WINDOW"),
             job.integer("POSITION_WINDOW" if job.given("POSITION_WINDOW") else "WINDOW"),
             job.number("HORIZON"),
-            job.word("ELEVATION_UNIT"),
+            job.choice("ELEVATION_UNIT"),
         )
         return layers.publish(job, derive_terrain(job.rasters("DEM")[0], settings, job.out.layer_file), self.title)

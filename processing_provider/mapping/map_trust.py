@@ -40,6 +40,6 @@ class MapTrust(Algorithm):
 
         model, stack = model_on_rasters(readers.model(job), job.rasters("PREDICTORS"), job.flag("CHECK_UNITS"))
         maps = job.out.maps("FOLDER")
-        summary = map_trust(model, stack, job.words("MAPS"), job.word("SPREAD"), job.extent("EXTENT"), maps)
+        summary = map_trust(model, stack, job.choices("MAPS"), job.choice("SPREAD"), job.extent("EXTENT"), maps)
         shares = {"APPLICABLE": summary.means.get("applicability"), "EXTRAPOLATED": summary.extrapolated}
         return {"LAYERS": job.out.show_maps("FOLDER", maps), **shares}

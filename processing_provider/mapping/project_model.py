@@ -63,12 +63,12 @@ class ProjectModel(Algorithm):
 
         settings = ProjectionSettings(
             readers.threshold(job),
-            job.words("MAPS"),
-            job.word("SPREAD"),
+            job.choices("MAPS"),
+            job.choice("SPREAD"),
             job.pairs("MATCHES"),
             job.extent("EXTENT"),
             job.flag("CHECK_UNITS"),
-            job.word("MAP_AREA"),
+            job.choice("MAP_AREA"),
         )
         model, maps = readers.model(job), job.out.maps("FOLDER")
         with stage(0, 0.9):

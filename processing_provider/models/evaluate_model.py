@@ -53,7 +53,7 @@ class EvaluateModel(Algorithm):
         from ...algorithms.workflows.modelling import evaluate_model
         from .. import readers
 
-        source, method = readers.sample_table(job), job.word("SELECTION")
+        source, method = readers.sample_table(job), job.choice("SELECTION")
         procedure = readers.procedure(job, method.replace("auto", "none"), source.samples.names)
         log, rasters = None if method == "none" else readers.selection_log(), job.rasters("PREDICTORS")
         with stage(0, 0.95):

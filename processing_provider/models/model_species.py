@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def procedure_parameters(resamples: int) -> list[Any]:
-    """How a species is modelled, alone or in a batch."""
+    """Return the parameters that say how a species is modelled, alone or in a batch."""
     return [
         selecting.max_predictors(),
         *declare.advanced(

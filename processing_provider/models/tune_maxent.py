@@ -58,7 +58,7 @@ class TuneMaxent(Algorithm):
             samples,
             " ".join(job.names("FEATURE_SETS")).replace(",", " ").split(),
             numbers(job.names("MULTIPLIERS"), "multipliers above 0", "0.5; 1; 2"),
-            job.word("METRIC"),
+            job.choice("METRIC"),
             job.flag("ADD_PRESENCES"),
             readers.landscape(job, samples),
         )

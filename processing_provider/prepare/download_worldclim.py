@@ -57,8 +57,8 @@ class DownloadWorldclim(Algorithm):
         from ...algorithms.downloads.worldclim import Request, download_layers
         from ..network import transport
 
-        model, ssp, period = job.text("CLIMATE_MODEL"), job.word("SSP"), job.word("PERIOD")
-        request = Request(job.word("VARIABLE"), job.word("RESOLUTION"), model, ssp, period, job.degrees("EXTENT"))
+        model, ssp, period = job.text("CLIMATE_MODEL"), job.choice("SSP"), job.choice("PERIOD")
+        request = Request(job.choice("VARIABLE"), job.choice("RESOLUTION"), model, ssp, period, job.degrees("EXTENT"))
         base, cache = settings.setting(settings.WORLDCLIM), Path(settings.setting(settings.CACHE))
         land = Path(QgsApplication.pkgDataPath(), "resources", "data", "world_map.gpkg")
         download_layers(transport, base, cache, land, request, job.out.layer_file)

@@ -50,7 +50,7 @@ class RangePoints(Algorithm):
 
         shapes = job.all_polygons("RANGE")
         occupied, gaps = shapes.split_gaps(job.text("GAP_FIELD"))
-        regular = job.word("METHOD") == "regular"
+        regular = job.choice("METHOD") == "regular"
         points = range_points(occupied, gaps, regular, job.integer("COUNT"), job.number("SPACING"), job.integer("SEED"))
         job.out.write("OUTPUT", points.frame, points)
         return {}

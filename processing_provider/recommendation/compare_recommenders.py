@@ -56,7 +56,7 @@ class CompareRecommenders(Algorithm):
         from ...algorithms.workflows.recommending import compare_recommenders
         from .reading import training
 
-        if not all(choices := [job.words(name) for name in ("LEARNERS", "INPUTS", "VALUES")]):
+        if not all(choices := [job.choices(name) for name in ("LEARNERS", "INPUTS", "VALUES")]):
             raise InputError("Choose at least one model, one kind of inputs and one kind of predictor values.")
         scoring = job.integer("TOP"), job.integer("FOLDS"), job.number("BLOCK_SIZE"), job.flag("TUNE")
         data, base = training(job, choices[0])

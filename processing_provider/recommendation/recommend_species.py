@@ -44,6 +44,6 @@ class RecommendSpecies(Algorithm):
         from ...algorithms.workflows.recommending import recommend_species
         from .reading import training, write_lists
 
-        model, path = job.word("LEARNER"), job.out.file("MODEL")
-        data, settings = training(job, [model], model=model, inputs=job.word("INPUTS"), values=job.word("VALUES"))
+        model, path = job.choice("LEARNER"), job.out.file("MODEL")
+        data, settings = training(job, [model], model=model, inputs=job.choice("INPUTS"), values=job.choice("VALUES"))
         return write_lists(job, lambda query: recommend_species(data, settings, job.flag("TUNE"), query, path))

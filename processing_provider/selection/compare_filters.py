@@ -86,16 +86,16 @@ class CompareFilters(Algorithm):
         from ...algorithms.workflows.studies import run_filter_study
         from .. import readers
 
-        published = job.word("PROTOCOL") == "published"
+        published = job.choice("PROTOCOL") == "published"
         shares = percentages(job.names("SHARES"))
         with stage(0, 0.02):
             species = self.species(job)
         grid = Grid(
-            job.words("FILTERS"), shares, job.words("LEARNERS"), published, job.integer("SEED"), job.names("KEEP")
+            job.choices("FILTERS"), shares, job.choices("LEARNERS"), published, job.integer("SEED"), job.names("KEEP")
         )
         folds, log = readers.folds(job), readers.selection_log()
         with stage(0.02, 0.93):
-            comparisons, grid = run_filter_study(species, grid, folds, job.word("METRIC"), log)
+            comparisons, grid = run_filter_study(species, grid, folds, job.choice("METRIC"), log)
         comparison_report(job.out.file("REPORT"), comparisons, grid, job.settings())
         job.out.write("OUTPUT", variant_table(comparisons))
         for comparison in comparisons:

@@ -74,7 +74,7 @@ class CompareProcedures(Algorithm):
         mapping = job.rasters("PREDICTORS"), job.polygons("RANGE"), job.out.layer_file
         with stage(0, 0.97):
             study, mapped = run_procedure_study(
-                samples, job.words("PROCEDURES"), template, job.integer("SIZE"), *mapping, log
+                samples, job.choices("PROCEDURES"), template, job.integer("SIZE"), *mapping, log
             )
         procedures_report(job.out.file("REPORT"), study, mapped, job.settings())
         table = study.table

@@ -70,8 +70,8 @@ class EliminatePredictors(Algorithm):
         samples = readers.folded_samples(job)
         selector = build_eliminator(
             samples.names,
-            method=job.word("METHOD"),
-            metric=job.word("METRIC"),
+            method=job.choice("METHOD"),
+            metric=job.choice("METRIC"),
             jackknife=job.flag("JACKKNIFE"),
             landscape=readers.landscape(job, samples),
             **readers.selection_settings(job),

@@ -47,5 +47,5 @@ class FilterStudy(CompareFilters):
             readers.stack(job),
             BackgroundSettings("nearby", km=job.number("DISTANCE")),
             job.integer("SEED"),
-            one_per_cell=job.word("PROTOCOL") != "published",
+            one_per_cell=job.choice("PROTOCOL") != "published",
         )

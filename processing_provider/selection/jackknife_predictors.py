@@ -36,7 +36,7 @@ class JackknifePredictors(Algorithm):
         from ...algorithms.workflows.predictor_analysis import jackknife_predictors
         from .. import readers
 
-        source, test, metric = readers.sample_table(job), job.optional(job.table, "TEST"), job.word("METRIC")
+        source, test, metric = readers.sample_table(job), job.optional(job.table, "TEST"), job.choice("METRIC")
         table = jackknife_predictors(
             source, readers.learner(job), test, readers.folds(job), metric, job.integer("SEED")
         )

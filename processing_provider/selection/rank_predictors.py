@@ -75,11 +75,11 @@ class RankPredictors(Algorithm):
         selector = rank_predictors(
             source := readers.sample_table(job),
             readers.selection_log(),
-            methods=job.words("METHODS"),
-            consensus=job.word("CONSENSUS"),
+            methods=job.choices("METHODS"),
+            consensus=job.choice("CONSENSUS"),
             max_predictors=job.integer("MAX_PREDICTORS"),
             share=job.number("SHARE"),
-            ranking_learner=job.word("LEARNER"),
+            ranking_learner=job.choice("LEARNER"),
             sample_size=job.integer("SAMPLE_SIZE"),
             seed=job.integer("SEED"),
         )

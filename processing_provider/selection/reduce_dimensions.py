@@ -64,7 +64,7 @@ class ReduceDimensions(Algorithm):
 
         stack, saved, seed = readers.stack(job), job.text("SAVED_TRANSFORM"), job.integer("SEED")
         result = reduce_dimensions(
-            stack, job.word("METHOD"), job.integer("COMPONENTS"), seed, saved, job.out.layer_file
+            stack, job.choice("METHOD"), job.integer("COMPONENTS"), seed, saved, job.out.layer_file
         )
         result.save_transform(job.out.file("TRANSFORM"))
         components_report(job.out.file("REPORT"), result, bool(saved), job.settings())

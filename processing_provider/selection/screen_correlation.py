@@ -49,7 +49,7 @@ class ScreenCorrelation(Algorithm):
         from .. import readers
 
         source, settings = readers.sample_table(job), readers.selection_settings(job)
-        samples, screen, pairs = screen_correlation(source, job.word("METHOD"), readers.selection_log(), **settings)
+        samples, screen, pairs = screen_correlation(source, job.choice("METHOD"), readers.selection_log(), **settings)
         correlation_report(job.out.file("REPORT"), samples, screen, job.settings())
         job.out.write("OUTPUT", pairs)
         return {"SELECTED": ";".join(screen.selected_)}
