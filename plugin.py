@@ -13,8 +13,8 @@ from qgis.PyQt.QtWidgets import QAction, QMenu, QPushButton
 
 from . import libraries
 from .processing_provider.base import ICONS
+from .processing_provider.modeller import WorkflowProvider
 from .processing_provider.provider import RedstartProvider
-from .processing_provider.workflows import WorkflowProvider
 
 TRANSLATIONS = Path(__file__).resolve().parent / "i18n"
 MENU = "&Redstart"

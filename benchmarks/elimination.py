@@ -13,7 +13,7 @@ from redstart.algorithms.learners.maxent import MaxEnt
 from redstart.algorithms.measures.subsets import aicc
 from redstart.algorithms.rasters.stack import RasterStack
 from redstart.algorithms.runtime.tasks import serial_blas
-from redstart.algorithms.samples.samples import read_samples
+from redstart.algorithms.samples.reading import read_samples
 from redstart.algorithms.selection.elimination import Eliminator
 from redstart.algorithms.tables.table import Table
 from redstart.algorithms.workflows.auxiliary_data import read_test_set, sample_landscape

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from common import data
 
-from redstart.algorithms.samples.samples import read_samples
+from redstart.algorithms.samples.reading import read_samples
 from redstart.algorithms.tables.table import Table
 
 CATEGORICAL = ("ontveg", "calc", "vegsys", "age", "toxicats")

@@ -12,7 +12,7 @@ from scipy.special import expit
 from scipy.stats import norm, rankdata
 
 from redstart.algorithms.rasters.stack import RasterStack
-from redstart.algorithms.samples.samples import read_samples
+from redstart.algorithms.samples.reading import read_samples
 from redstart.algorithms.tables.table import Table
 
 # West, south, east, north.

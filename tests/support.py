@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 from osgeo import gdal, gdal_array, osr
 
-from redstart.algorithms.samples.samples import read_samples
+from redstart.algorithms.samples.reading import read_samples
 from redstart.algorithms.tables.table import Table
 
 # The science's tests also run where there is no QGIS.

@@ -15,7 +15,7 @@ from ..rasters.sources import RasterSource
 from ..rasters.stack import RasterStack, check_size
 from ..records.locating import LocatedTable, sample_points
 from ..records.occurrences import ABSENT, OFF_AREA, USED_AS_ABSENCE, Occurrences
-from ..records.presence import find_result
+from ..records.presence import find_presence_field
 from ..records.roles import Roles
 from ..runtime.monitor import checkpoint, note, warn
 from ..tables.table import Table
@@ -183,7 +183,7 @@ def _absences(
     table, marked = records.table, np.flatnonzero(records.fate == ABSENT)
     if given is None and len(marked) == 0:
         raise InputError("There are no absences. Give a layer of them, or mark records with 0 in a “presence” field.")
-    if given is not None and (results := find_result(given.frame).values == 0).any():
+    if given is not None and (results := find_presence_field(given.frame).values == 0).any():
         # A whole survey was given, with its presences.
         given = given.take(np.flatnonzero(results))
     usable, located, sites = _sites(

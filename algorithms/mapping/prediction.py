@@ -17,7 +17,7 @@ from ..rasters.grid import Window
 from ..rasters.scenarios import Scenario, present_scenario
 from ..rasters.stack import Box, RasterStack, check_size
 from ..runtime.monitor import note, warn
-from ..samples.samples import predictor_column
+from ..samples.reading import predictor_column
 from ..text import count, listing
 from .extras import ExtraMap, beyond_range
 from .legends import Classes

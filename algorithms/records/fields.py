@@ -12,7 +12,7 @@ from ..runtime.monitor import note
 from ..tables.columns import normalised_text
 from ..tables.table import NO_FIELD, Fields, Table
 from ..text import count, find_name, listing
-from .presence import Result, find_result, is_download, is_two_valued, read_result
+from .presence import PresenceField, find_presence_field, is_download, is_two_valued, read_presence_field
 from .roles import Roles
 from .species import POOL, normalised_name, species_column
 
@@ -32,11 +32,11 @@ def identify_fields(table: Table, species: str = "") -> Table:
     species_field = species_field_of(table, species)
     if wanted.presence:
         field = _named(table, wanted.presence, "presence")
-        result = read_result(frame, field) if field else Result("", np.ones(len(table)))
+        result = read_presence_field(frame, field) if field else PresenceField("", np.ones(len(table)))
     elif not species_field and (own := _own_column(table, species)):
-        result = read_result(frame, own)
+        result = read_presence_field(frame, own)
     else:
-        result = find_result(frame, {wanted.x, wanted.y, species_field, *Roles.of(frame).predictors})
+        result = find_presence_field(frame, {wanted.x, wanted.y, species_field, *Roles.of(frame).predictors})
     if result.ambiguous:
         raise UnclearFields(
             f"It is unclear whether {'one of ' * (len(result.ambiguous) > 1)}{listing(result.ambiguous, 6, quote=True)} tells "

@@ -64,7 +64,7 @@ class Occurrences:
         return replace(self, fate=np.where(dropped & np.isin(self.fate, (USED, SAME_CELL)), fate, self.fate))
 
 
-def shore_km(stack: RasterStack) -> float:
+def default_move_km(stack: RasterStack) -> float:
     """Return a distance that reaches the centre of a neighbouring cell."""
     return 1.5 * stack.grid.cell_km()
 
@@ -85,7 +85,7 @@ def place_records(
         )
         stranded = ~on_land(values) & ~np.any([other, *found.values()], axis=0)
         stranded &= stack.window.holds(*table.cells)
-        table, moves = move_ashore(table, stack, stranded, shore_km(stack))
+        table, moves = move_ashore(table, stack, stranded, default_move_km(stack))
         if (moved := np.isfinite(moves)).any():
             values[:, moved] = stack.values_at(*table.cells[:, moved])
             warn(f"Moved {count(int(moved.sum()), 'record')} ashore, by at most {moves[moved].max():.3g} km.")

@@ -68,7 +68,7 @@ _PORTALS = (
 )
 
 
-class Result(NamedTuple):
+class PresenceField(NamedTuple):
     """A table's presence field, or an empty name, and for each row 1, 0 or NaN. `ambiguous` lists unclear columns."""
 
     field: str
@@ -121,7 +121,7 @@ def is_download(frame: pd.DataFrame) -> bool:
     return find_column(frame.columns, _PORTALS) is not None
 
 
-def read_result(frame: pd.DataFrame, field: str) -> Result:
+def read_presence_field(frame: pd.DataFrame, field: str) -> PresenceField:
     """Return what one field says of each row. A gap is a presence in a list of presences, and no result in a survey."""
     values = as_presence(frame[field], counts=True)
     if (values < 0).any():
@@ -132,15 +132,15 @@ def read_result(frame: pd.DataFrame, field: str) -> Result:
         )
     if re.fullmatch(_ABSENCE_HEADERS, normalised_text(field)) and not _has_absence_words(frame[field]):
         values = 1 - values
-        return Result(field, values if (values == 1).any() else np.nan_to_num(values, nan=1))
+        return PresenceField(field, values if (values == 1).any() else np.nan_to_num(values, nan=1))
     ticked = not _is_count(field) and (values == 1).any() and not (as_presence(frame[field]) < 0).any()
     survey = (values == 0).any() or ticked
     if not survey or normalised_text(field) == "occurrencestatus" or (_is_count(field) and is_download(frame)):
         values = np.nan_to_num(values, nan=1)
-    return Result(field, values)
+    return PresenceField(field, values)
 
 
-def find_result(frame: pd.DataFrame, others: Collection[str] = ()) -> Result:
+def find_presence_field(frame: pd.DataFrame, others: Collection[str] = ()) -> PresenceField:
     """Return the presence field, judged by headers and values.
 
     `others` are fields that are known to play other roles.
@@ -148,9 +148,9 @@ def find_result(frame: pd.DataFrame, others: Collection[str] = ()) -> Result:
     names = [name for name in frame.columns if name not in others]
     headed = [name for name in names if _has_presence_header(frame[name])]
     if own := find_column(headed, "presence"):
-        return read_result(frame, own)
+        return read_presence_field(frame, own)
     counts = [name for name in names if _is_count(name) and _holds_counts(frame[name])]
-    download, everywhere = is_download(frame), Result("", np.ones(len(frame)))
+    download, everywhere = is_download(frame), PresenceField("", np.ones(len(frame)))
     # A portal's other columns are about the record, and none of them is a result.
     unknown = [
         name
@@ -161,7 +161,7 @@ def find_result(frame: pd.DataFrame, others: Collection[str] = ()) -> Result:
     ]
     worded = [name for name in unknown if _has_absence_words(frame[name])]
     for candidates in (headed, worded, counts):
-        results = [read_result(frame, name) for name in candidates]
+        results = [read_presence_field(frame, name) for name in candidates]
         telling = [result for result in results if (result.values == 0).any()]
         if any(not np.array_equal(telling[0].values == 0, other.values == 0) for other in telling):
             return everywhere._replace(ambiguous=tuple(result.field for result in telling))
@@ -191,7 +191,7 @@ def _unnamed_counts(frame: pd.DataFrame, names: list[str]) -> list[str]:
     ]
 
 
-def _with_zero_counts(frame: pd.DataFrame, result: Result, counts: list[str]) -> Result:
+def _with_zero_counts(frame: pd.DataFrame, result: PresenceField, counts: list[str]) -> PresenceField:
     """Return the result with a count of 0 as an absence, where a download leaves the status empty."""
     if normalised_text(result.field) != "occurrencestatus" or not counts:
         return result

@@ -11,7 +11,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ..mapping import legends
-from ..workflows.batch import MODELLED, Batch
+from ..workflows.batch import Batch
+from ..workflows.batch_summary import MODELLED
 from .drawing import ACCENT, BLUE, GREY, as_picture, short
 from .maps import map_panels, view_of
 from .page import Settings, write_page

@@ -16,7 +16,7 @@ from scipy.stats import rankdata
 
 from ..errors import InputError
 from ..runtime.monitor import checkpoint, warn
-from .record_pattern import Likeness, RecordPattern
+from .record_pattern import RecordPattern, Resemblance
 from .samples import Samples, is_categorical
 
 # Fewer zeros than this can all miss a real habitat by chance.
@@ -31,14 +31,14 @@ _TRACES_RECORDS = "it is the distance to these very records, or their density"
 
 
 @dataclass(frozen=True)
-class Giveaway:
+class Leak:
     """The `evidence` that a predictor leaks the response. Unless `certain`, a real habitat could look the same."""
 
     evidence: str
     certain: bool
 
 
-def find_leaking_predictors(samples: Samples) -> dict[str, Giveaway]:
+def find_leaking_predictors(samples: Samples) -> dict[str, Leak]:
     """Return the predictors that give the response away, or may do so."""
     present, free = samples.y == 1, _away_from_records(samples)
     if free.sum() < _MIN_ZEROS or not present.any():
@@ -49,14 +49,14 @@ def find_leaking_predictors(samples: Samples) -> dict[str, Giveaway]:
         values = _oriented(column, present)
         auc = _auc(values[present], values[free])
         if _marks_presences(values, is_categorical(column), present, free, samples.absence_type):
-            found[name] = Giveaway(_ONLY_AT_RECORDS, True)
+            found[name] = Leak(_ONLY_AT_RECORDS, True)
         elif auc < _WEAK_AUC:
             continue
         elif pattern is not None and (resemblance := pattern.resemblance(values, auc)):
-            certain = resemblance is Likeness.SAME
-            found[name] = Giveaway(_TRACES_RECORDS if certain else "it closely follows these very records", certain)
+            certain = resemblance is Resemblance.SAME
+            found[name] = Leak(_TRACES_RECORDS if certain else "it closely follows these very records", certain)
         elif auc >= _STRONG_AUC and (pattern is None or _auc(values[pattern.beside], values[free]) < _SHARED_AUC):
-            found[name] = Giveaway(f"it alone tells the presences from the other points (AUC {auc:.3f})", False)
+            found[name] = Leak(f"it alone tells the presences from the other points (AUC {auc:.3f})", False)
     return found
 
 

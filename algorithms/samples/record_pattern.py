@@ -28,7 +28,7 @@ _WORTH_TESTING, _CLOSE, _EXACT, _MIN_FALL = 0.25, 0.1, 0.001, 0.02
 _Misfit = Callable[[np.ndarray, np.ndarray], float]
 
 
-class Likeness(IntEnum):
+class Resemblance(IntEnum):
     """How closely a predictor follows the records."""
 
     NONE = 0
@@ -54,28 +54,28 @@ class RecordPattern:
         self.beside = self._zeros[KDTree(xy_km[self._zeros]).query(xy_km[self._present])[1]]
         self._nearness = -KDTree(xy_km[self._present]).query(xy_km[self._zeros[: self._probes]])[0]
 
-    def resemblance(self, values: np.ndarray, auc: float) -> Likeness:
+    def resemblance(self, values: np.ndarray, auc: float) -> Resemblance:
         """Judge a predictor whose `values` are higher at the presences, and which alone scores `auc`."""
         zeros = values[self._zeros]
         if _disorder(zeros[: self._probes], self._nearness) > _WORTH_TESTING:
-            return Likeness.NONE
+            return Resemblance.NONE
         whole, half = self._best_fit(values, self._zeros, _disorder)
         if whole > min(_CLOSE, half / 2, half - _MIN_FALL):
-            return Likeness.NONE
+            return Resemblance.NONE
         # Patches of habitat that each hold a record differ from a buffer around the records only at their edges.
         if len(np.unique(zeros)) == 2:
-            return Likeness.CLOSE if whole <= _EXACT else Likeness.NONE
+            return Resemblance.CLOSE if whole <= _EXACT else Resemblance.NONE
         if auc >= 1 - _EXACT:
-            return Likeness.SAME
+            return Resemblance.SAME
         # Within a real habitat, the predictor does not rise towards each single record.
         edge = min(np.quantile(values[self._present], 0.25), np.sort(zeros)[-min(_MIN_PROBES, len(zeros))])
         within, half_within = self._best_fit(values, self._zeros[zeros >= edge], _disorder)
         if whole < half / 4 and within < min(_CLOSE, half_within / 2):
-            return Likeness.SAME
+            return Resemblance.SAME
         # A density is matched in its values too. For a real habitat, the residual variance only halves.
         # Distances are not tried: far from the records, the distance to their habitat is much the same.
         residual, half_residual = self._best_fit(values, self._zeros, _residual, distances=False)
-        return Likeness.SAME if residual < min(_CLOSE, half_residual / 4) else Likeness.CLOSE
+        return Resemblance.SAME if residual < min(_CLOSE, half_residual / 4) else Resemblance.CLOSE
 
     def _best_fit(
         self, values: np.ndarray, rows: np.ndarray, misfit: _Misfit, distances: bool = True

@@ -21,7 +21,8 @@ from ..rasters.sources import RasterSource
 from ..rasters.stack import RasterStack, check_size
 from ..runtime.monitor import note, warn
 from ..runtime.tasks import run_tasks
-from ..samples.samples import Samples, concatenate_samples, read_samples
+from ..samples.reading import read_samples
+from ..samples.samples import Samples, concatenate_samples
 from ..tables.columns import as_numbers
 from ..tables.table import Table
 from ..text import match_names

@@ -34,28 +34,12 @@ from ..runtime.outputs import Outputs, WriteError
 from ..runtime.tasks import check_shared, run_tasks
 from ..samples.leakage import find_leaking_predictors
 from ..tables.table import Table
-from ..text import count, file_stems, listing, match_names
+from ..text import count, file_stems, match_names
 from .batch_folder import INDEX, SpeciesFolder, lock_folder
+from .batch_summary import FAILED, MODELLED, TOO_FEW, summarise_batch
 from .sampling import records_and_background
 from .species import MapPaths, SpeciesResult, SpeciesSettings, fit_and_map
 from .target_groups import MIN_CELLS, TargetGroups
-
-MODELLED, TOO_FEW, FAILED = "modelled", "too few records", "failed"
-_LEAK_WARNINGS = {
-    "left_out": "“{}” gives the response away for {}, so it is left out there.",
-    "suspect": "Check “{}”: it may have been made from the records of {}. Their reports say more.",
-}
-_COLUMNS = {
-    **dict.fromkeys(("species", "group", "status", "reason"), object),
-    **dict.fromkeys(("records", "presences"), "Int64"),
-    **dict.fromkeys(("auc", "auc_low", "auc_high", "tss", "boyce", "evidence_p", "threshold", "extrapolated"), float),
-    **dict.fromkeys(
-        ("skill", "selected", "supported", "background", "model", "map", "binary", "range", "report"), object
-    ),
-    **dict.fromkeys(
-        ("range_km2", "range_low_km2", "range_high_km2", "suitable_km2", "no_analogue_km2", "mapped_km2"), float
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -100,7 +84,7 @@ class _Task:
     earlier: dict[str, Any] | None
 
 
-def model_many(
+def model_many_species(
     table: Table,
     stack: RasterStack,
     settings: SpeciesSettings,
@@ -168,7 +152,7 @@ def model_many(
                         richness.add_cells(*_recorded_cells(task.records, decoded, settings))
         except Cancelled:
             raise Cancelled("Finished species are kept. Run again into the same folder to go on.") from None
-        summary_table = _summary(summaries)
+        summary_table = summarise_batch(summaries)
         most = richness.write(richness_path)
     importance = pd.DataFrame([row["importance"] for row in summaries if "importance" in row], columns=stack.names)
     kinds = {row["species"]: row.get("background_kind", row.get("background", "")) for row in summaries}
@@ -265,25 +249,6 @@ def _row(task: _Task, summary: Mapping[str, Any], group: str | None) -> dict[str
         )
     paths = {kind: str(path) for kind, path in files.items()}
     return {"species": task.name, "group": group or None, "records": len(task.records), **summary, **paths}
-
-
-def _summary(rows: list[dict[str, Any]]) -> pd.DataFrame:
-    """Return the summary table, and log the totals. Fail if no species was modelled."""
-    table = pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
-    counts = table["status"].value_counts()
-    if MODELLED not in counts:
-        worst = table.sort_values("records", ascending=False, kind="stable").iloc[0]
-        raise InputError(
-            f"No species could be modelled. The one with the most records is {worst['species']}: {worst['reason']}"
-        )
-    reused = sum(row.get("reused", False) for row in rows)
-    note(f"Species: {', '.join(f'{n:,} {status}' for status, n in counts.items())}; {reused:,} were done already.")
-    for key, finding in _LEAK_WARNINGS.items():
-        for name in dict.fromkeys(name for row in rows for name in row.get(key, ())):
-            warn(finding.format(name, listing([row["species"] for row in rows if name in row.get(key, ())], 5)))
-    if FAILED in counts:
-        warn(f"{counts[FAILED]:,} species failed. The summary gives each one's reason.")
-    return table
 
 
 def _species(table: Table) -> tuple[list[str], np.ndarray]:

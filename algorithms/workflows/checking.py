@@ -30,7 +30,7 @@ from ..redaction import without_credentials
 from ..runtime.monitor import checkpoint, current, monitored, note, quietly, stage, warn
 from ..tables.table import Table
 from ..text import count, listing, match_names
-from .sampling import build_samples, report_gaps, require_enough_records
+from .sampling import build_samples, require_enough_records, warn_of_gaps
 
 _MAX_CORRELATED = 100
 _MAX_PLOTTED = {"presences": 400, "background": 1200}
@@ -49,7 +49,7 @@ class Finding(NamedTuple):
 
 
 @dataclass
-class Check:
+class InputCheck:
     """The findings and a description of the inputs, as plain data.
 
     `area` is west, south, east and north in degrees: the records, and room for background.
@@ -90,14 +90,14 @@ def check_inputs(
     categorical: Sequence[str] = (),
     excluded: Sequence[str] = (),
     seed: int = 0,
-) -> Check:
+) -> InputCheck:
     """Return what the main job would make of these inputs, and log it.
 
     Either input may be missing, and a fault in one does not hide those of the other.
     """
     if not read_records and not sources:
         raise InputError("There is nothing to check. Give records, rasters or both.")
-    check, table, stack = Check(), None, None
+    check, table, stack = InputCheck(), None, None
     if read_records:
         with stage(0, 0.2), check.about("records"):
             table = _check_table(check, read_records(), species)
@@ -119,7 +119,7 @@ def check_inputs(
     return check
 
 
-def _check_table(check: Check, table: Table, species: str) -> Table | None:
+def _check_table(check: InputCheck, table: Table, species: str) -> Table | None:
     """Return the records with their fields identified, or None if a finding prevents that."""
     check.columns = list(table.frame.columns)
     table.require_positions()
@@ -167,7 +167,7 @@ def _area_around(table: Table) -> list[float] | None:
 
 
 def _check_stack(
-    check: Check, sources: Sequence[RasterSource], categorical: Sequence[str], excluded: Sequence[str]
+    check: InputCheck, sources: Sequence[RasterSource], categorical: Sequence[str], excluded: Sequence[str]
 ) -> RasterStack:
     """Describe every band, and return the stack of those that are not excluded."""
     origins = {}
@@ -204,7 +204,7 @@ def _check_stack(
 
 
 def _check_together(
-    check: Check,
+    check: InputCheck,
     table: Table,
     stack: RasterStack,
     read_background: Callable[[], BackgroundSettings],
@@ -232,11 +232,11 @@ def _check_together(
         return None
     check.findings.append(Finding("background", "note", f"Presences are compared with {background.description}."))
     with stage(1, 1), check.about("predictors"):
-        report_gaps(stack, background.window)
+        warn_of_gaps(stack, background.window)
     return {"presences": records.values[:, records.used], "background": background.values}
 
 
-def _describe_records(check: Check, records: Occurrences) -> None:
+def _describe_records(check: InputCheck, records: Occurrences) -> None:
     lost = {OFF_RASTERS, ON_NODATA, OFF_AREA} & set(records.counts())
     check.findings.append(Finding("records", "warning" if lost else "note", f"{records.summary()}."))
     if len(records.used) < defaults.FEW_PRESENCES:
@@ -251,7 +251,7 @@ def _lattice_values(stack: RasterStack) -> dict[str, np.ndarray]:
     return {"presences": values[:, :0], "background": values[:, ~np.isnan(values).any(axis=0)]}
 
 
-def _describe_values(check: Check, stack: RasterStack, values: dict[str, np.ndarray], seed: int) -> None:
+def _describe_values(check: InputCheck, stack: RasterStack, values: dict[str, np.ndarray], seed: int) -> None:
     """Add the predictors that look like class codes, the correlations and some values to plot."""
     frame = pd.DataFrame(np.hstack(list(values.values())).T, columns=stack.names).drop(columns=stack.categorical)
     if len(frame) <= 2 * FEW_CODES:

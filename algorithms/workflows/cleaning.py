@@ -62,7 +62,7 @@ def clean_records(
         stranded = np.isnan(values).any(axis=0) & (reason == "")
         located = locate(table, stack.grid)
         on_rasters = stack.window.holds(*located.cells)
-        table, moves = cleaning.move_ashore(located, stack, stranded, move_km or occurrences.shore_km(stack))
+        table, moves = cleaning.move_ashore(located, stack, stranded, move_km or occurrences.default_move_km(stack))
         lost = stranded & np.isnan(moves)
         reason[lost] = np.where(on_rasters[lost], occurrences.ON_NODATA, occurrences.OFF_RASTERS)
     rejected = ", ".join(f"{n:,} {why}" for why, n in pd.Series(reason[reason != ""]).value_counts().items())

@@ -20,7 +20,7 @@ from ..samples.samples import Samples
 from ..selection.base import Selector
 from ..selection.ranking import RankSelector
 from ..text import count, listing
-from .species_samples import skipping
+from .species_samples import skip_on_error
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ def compare_filters(
         )
     comparisons = []
     for at, (name, samples) in enumerate(species.items()):
-        with stage(at / len(species), (at + 1) / len(species), name), skipping(name, len(species) > 1):
+        with stage(at / len(species), (at + 1) / len(species), name), skip_on_error(name, len(species) > 1):
             prepared = _prepare(without_leaking_predictors(samples, grid.keep), grid, folds)
             comparisons.append(_compare(name, prepared, grid, metric))
     if not comparisons:

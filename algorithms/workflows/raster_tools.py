@@ -13,7 +13,7 @@ from ..rasters.opening import open_bands
 from ..rasters.sources import RasterSource
 from ..rasters.stack import Box, RasterStack
 from .sample_table import SampleTable
-from .sampling import report_gaps
+from .sampling import warn_of_gaps
 
 
 def align_rasters(
@@ -25,7 +25,7 @@ def align_rasters(
 ) -> None:
     """Write each predictor, cropped and masked, on the grid of the raster in `like` or else on the stack's own."""
     stack = stack.on(open_bands(like)[0].grid) if like else stack
-    report_gaps(stack, window := stack.window_for(extent))
+    warn_of_gaps(stack, window := stack.window_for(extent))
     write_layers(stack, window, None if mask is None else Polygon(stack.grid, mask.checked("The mask")), path_for)
 
 

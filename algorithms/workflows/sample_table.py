@@ -9,7 +9,8 @@ from functools import cached_property
 from ..records.roles import RESPONSE_FIELD
 from ..samples.folds import FoldSettings, with_folds
 from ..samples.leakage import without_leaking_predictors
-from ..samples.samples import Samples, read_samples
+from ..samples.reading import read_samples
+from ..samples.samples import Samples
 from ..tables.table import Table
 from ..text import find_name
 

@@ -17,7 +17,8 @@ from ..records.occurrences import Occurrences, gaps_by_layer, on_land, place_rec
 from ..records.roles import FOLD_FIELD, RESPONSE_FIELD, Roles, check_predictor_names
 from ..runtime.monitor import note, stage, warn
 from ..samples.folds import FoldSettings, assign_folds
-from ..samples.samples import Samples, read_samples
+from ..samples.reading import read_samples
+from ..samples.samples import Samples
 from ..tables.table import Table
 from ..text import count, find_name, listing
 from .reduction import transform_source
@@ -38,11 +39,11 @@ def records_and_background(
     with stage(0.3, 1, "Drawing the background"):
         records, background = draw_background(records, stack, settings, seed)
     note(f"{records.summary()}.")
-    report_gaps(stack, background.window)
+    warn_of_gaps(stack, background.window)
     return records, background
 
 
-def report_gaps(stack: RasterStack, window: Window) -> None:
+def warn_of_gaps(stack: RasterStack, window: Window) -> None:
     """Say what each layer's own nodata costs, going by a lattice of the window's cells."""
     rows, columns = (part.astype(int) for part in window.lattice(60))
     inside = window.overlap(stack.window).holds(rows, columns)

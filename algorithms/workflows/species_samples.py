@@ -47,7 +47,7 @@ def draw_samples_by_species(
     species = _named_species(table, field) if field else {"": np.arange(len(table))}
     found = {}
     for at, (name, rows) in enumerate(species.items()):
-        with stage(at / len(species), (at + 1) / len(species)), skipping(name, len(species) > 1):
+        with stage(at / len(species), (at + 1) / len(species)), skip_on_error(name, len(species) > 1):
             own = table.take(rows)
             records, background = records_and_background(own, stack, settings, seed, POOL if name else "", one_per_cell)
             found[name or records.species] = build_samples(records, background, stack)[1]
@@ -55,7 +55,7 @@ def draw_samples_by_species(
 
 
 @contextmanager
-def skipping(species: str, others_remain: bool) -> Iterator[None]:
+def skip_on_error(species: str, others_remain: bool) -> Iterator[None]:
     """Turn one species' bad input into a warning, unless it is the only one."""
     try:
         yield

@@ -74,7 +74,7 @@ class ModelManySpecies(Algorithm):
         from ...algorithms.mapping import legends
         from ...algorithms.reports.batch import batch_report
         from ...algorithms.reports.documents import species_report
-        from ...algorithms.workflows.batch import BatchSettings, model_many
+        from ...algorithms.workflows.batch import BatchSettings, model_many_species
         from ...algorithms.workflows.batch_folder import index_name
         from .. import readers
 
@@ -90,7 +90,7 @@ class ModelManySpecies(Algorithm):
         table = job.points("OCCURRENCES")
         report = partial(species_report, settings=job.settings(), brief=True)
         each, richness = readers.species_settings(job, stack), job.out.file("RICHNESS")
-        batch = model_many(table, stack, each, settings, folder, richness, report, job.out.files)
+        batch = model_many_species(table, stack, each, settings, folder, richness, report, job.out.files)
         batch_report(job.out.file_in("OUTPUT", index), folder, batch, job.settings(), each.sensitive)
         job.out.write("SUMMARY", batch.summary)
         job.out.show("RICHNESS", legends.richness(batch.most_species))

@@ -14,7 +14,7 @@ from redstart.algorithms.learners.maxent import MaxEnt
 from redstart.algorithms.learners.predictors import encoded
 from redstart.algorithms.measures.metrics import swets_grade
 from redstart.algorithms.measures.subsets import aicc
-from redstart.algorithms.samples.samples import read_samples
+from redstart.algorithms.samples.reading import read_samples
 from redstart.algorithms.selection import ELIMINATIONS, SELECTORS, make_selector
 from redstart.algorithms.selection.elimination import Eliminator
 from redstart.algorithms.selection.expert import read_priorities

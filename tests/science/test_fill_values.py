@@ -12,7 +12,7 @@ from redstart.algorithms.rasters.bands import Band
 from redstart.algorithms.rasters.grid import Window
 from redstart.algorithms.rasters.sources import RasterSource
 from redstart.algorithms.rasters.stack import RasterStack
-from redstart.algorithms.samples.samples import predictor_column
+from redstart.algorithms.samples.reading import predictor_column
 
 RANDOM = np.random.default_rng(0)
 SHAPE = 60, 60

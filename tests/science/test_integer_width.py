@@ -9,7 +9,7 @@ from support import crs, raster, virtual_table
 from redstart.algorithms.background.areas import Polygon, Polygons
 from redstart.algorithms.rasters.grid import Grid, Window, cell_keys
 from redstart.algorithms.rasters.stack import RasterStack
-from redstart.algorithms.samples.samples import read_samples
+from redstart.algorithms.samples.reading import read_samples
 
 GLOBE = Grid(crs(4326), -180, 90, 1 / 120, 1 / 120, 21_600, 43_200)
 index = st.integers(-(2**30), 2**30)

@@ -12,7 +12,7 @@ from support import points, virtual_samples, virtual_table
 from redstart.algorithms.errors import InputError
 from redstart.algorithms.samples.blocks import block_size
 from redstart.algorithms.samples.folds import FoldSettings, assign_folds, with_folds
-from redstart.algorithms.samples.samples import read_samples
+from redstart.algorithms.samples.reading import read_samples
 
 
 def with_columns(table, **columns):
