@@ -49,9 +49,9 @@ class Rows:
 
     New `columns`, after the attributes of a `source` if there is one.
 
-    `source_rows` gives each row's position in the source, or -1 for a new row; by default they pair up. `points` places the
-    rows that have no geometry from the source. A source field with a new column's name is renamed, unless `replace`
-    says that the new one holds all that it did.
+    `source_rows` gives each row's position in the source, or -1 for a new row; by default they pair up.
+    `points` places the rows that have no geometry from the source. A source field with a new column's name is
+    renamed, unless `replace` says that the new one holds all that it did.
     """
 
     def __init__(

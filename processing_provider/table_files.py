@@ -164,7 +164,7 @@ class TableInput:
         return np.array(passes, bool)
 
     def _lines_like(self, features: list[Any], cells: pd.DataFrame) -> list[int]:
-        """Return the lines that hold the same letters and digits as the features, however QGIS split and decoded them."""
+        """Return the lines with the features' letters and digits, however QGIS split and decoded them."""
         lines: dict[str, list[int]] = {}
         for line, row in zip(cells.index, cells.to_numpy()):
             lines.setdefault(_alphanumerics(row), []).append(line)

@@ -48,7 +48,10 @@ class BackgroundSettings:
 
 @dataclass(frozen=True)
 class Background:
-    """Points in the records' CRS; `values` is predictors × points. `source_rows` are their rows among the records, or -1."""
+    """Background points, in the records' CRS.
+
+    `values` is predictors × points. `source_rows` are the points' rows among the records, or -1.
+    """
 
     x: np.ndarray
     y: np.ndarray
@@ -56,7 +59,7 @@ class Background:
     window: Window
     description: str
     absence_type: str = "background"
-    picks: np.ndarray | int = -1
+    source_rows: np.ndarray | int = -1
     # How sampling bias is allowed for: by a "target group", by a "bias raster", or not at all.
     bias_correction: str = ""
 
@@ -168,7 +171,7 @@ def _target_group(
     note(f"The target group's {count(len(group), 'record')} give {len(chosen):,} background points, one to a cell.")
     if len(chosen) < 2 * len(records.used):
         warn(f"The target group has only {count(len(chosen), 'cell')}, so it says little about where people looked.")
-    return _some(
+    return _subset(
         sites, chosen, description=f"the target group's sites in {area.description}", bias_correction="target group"
     )
 

@@ -37,9 +37,9 @@ def identify_fields(table: Table, species: str = "") -> Table:
         result = read_presence_field(frame, own)
     else:
         result = find_presence_field(frame, {wanted.x, wanted.y, species_field, *Roles.of(frame).predictors})
-    if result.ambiguous:
+    if names := result.ambiguous:
         raise UnclearFields(
-            f"It is unclear whether {'one of ' * (len(result.ambiguous) > 1)}{listing(result.ambiguous, 6, quote=True)} tells "
+            f"It is unclear whether {'one of ' * (len(names) > 1)}{listing(names, 6, quote=True)} tells "
             "presences from absences. Set the presence field (PRESENCE_FIELD) to the field that does, or to "
             f"“{NO_FIELD}” if every record is a presence."
         )

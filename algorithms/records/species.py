@@ -71,7 +71,7 @@ def _are_latin(values: pd.Series, share: float = 0.8) -> bool:
 
 
 def _look_like_species(values: pd.Series) -> bool:
-    """Return whether many values are Latin names, or all are a few names that many rows share and not labels of places."""
+    """Return whether many values are Latin names, or all are a few shared names that are not labels of places."""
     numbered = values.str.contains(r"\d") & ~values.str.match(r"(?i)sp")
     shared = 1 < values.nunique() <= len(values) / 4 and numbered.mean() < 0.2 and not is_two_valued(values)
     return bool(shared) or _are_latin(values, 0.3)

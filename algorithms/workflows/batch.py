@@ -158,7 +158,13 @@ def model_many_species(
     kinds = {row["species"]: row.get("background_kind", row.get("background", "")) for row in summaries}
     top = max(row.get("top", 0) for row in summaries)
     return Batch(
-        summary_table, importance, MapFile(richness_path, stack.grid, window), _around(table, stack), most, top, kinds
+        summary_table,
+        importance,
+        MapFile(richness_path, stack.grid, window),
+        _window_around_records(table, stack),
+        most,
+        top,
+        kinds,
     )
 
 

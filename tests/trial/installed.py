@@ -16,13 +16,13 @@ import pandas as pd  # noqa: E402
 from osgeo import gdal  # noqa: E402
 
 from redstart import api  # noqa: E402
-from redstart.algorithms.learners import LEARNERS, make_learner
-from redstart.algorithms.learners.modelfile import load_model
-from redstart.algorithms.learners.transform_file import load_transform
-from redstart.algorithms.learners.tree_traversal import sklearn_agrees
-from redstart.algorithms.rasters.stack import RasterStack
-from redstart.algorithms.samples.samples import Samples
-from redstart.algorithms.selection import SELECTORS, make_selector
+from redstart.algorithms.learners import LEARNERS, make_learner  # noqa: E402
+from redstart.algorithms.learners.modelfile import load_model  # noqa: E402
+from redstart.algorithms.learners.transform_file import load_transform  # noqa: E402
+from redstart.algorithms.learners.tree_traversal import sklearn_agrees  # noqa: E402
+from redstart.algorithms.rasters.stack import RasterStack  # noqa: E402
+from redstart.algorithms.samples.samples import Samples  # noqa: E402
+from redstart.algorithms.selection import SELECTORS, make_selector  # noqa: E402
 
 ROOT = Path(__file__).resolve().parents[2]
 DATA = Path(os.environ.get("REDSTART_DATA") or ROOT.parent / "shared" / "data")
