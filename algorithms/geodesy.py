@@ -45,9 +45,9 @@ def crs_name(crs: str) -> str:
 
 def crs_from_text(text: str) -> str:
     """Return the WKT of a CRS as people write it, such as "EPSG:32629"."""
-    system = osr.SpatialReference()
     problem = f"“{text}” is not a known CRS", 'Give a code such as "EPSG:32629".'
     with gdal_errors(*problem):
+        system = osr.SpatialReference()
         failed = system.SetFromUserInput(text)
     if failed:
         raise InputError(". ".join(problem))

@@ -14,13 +14,13 @@ from .environment import ROOT, Environment
 
 _SHIPPED = (
     "__init__.py",
-    "api.py",
     "libraries.py",
     "plugin.py",
     "metadata.txt",
     "README.md",
     "LICENSE",
     "algorithms",
+    "api",
     "processing_provider",
     "ui",
     "icons",

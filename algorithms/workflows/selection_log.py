@@ -8,6 +8,7 @@ from __future__ import annotations
 import hashlib
 import json
 import zlib
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -15,6 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from sklearn.base import clone
 
 from ..errors import InputError
 from ..runtime.monitor import quietly, warn
@@ -50,9 +52,12 @@ class SelectionLog:
             "groups": groups,
             "rows": sorted(_group_hashes(samples, groups)),
             "selected_rows": sorted(_group_hashes(samples.keep(selected), 1)),
-            "selector": to_settings(selector),
         }
-        name = f"{_hash(selected)}-{_hash([*samples.names, *entry['rows']])}.json"  # type: ignore[misc]
+        self._store(entry, selector, selected)
+
+    def _store(self, entry: dict[str, Any], selector: Selector, selected: Sequence[str]) -> None:
+        entry = {**entry, "selector": to_settings(selector)}
+        name = f"{_hash(selected)}-{_hash([*entry['candidates'], *entry['rows']])}.json"
         try:
             with Outputs() as outputs:
                 outputs.stage(self.folder / name).write_text(json.dumps(entry), encoding="utf-8")
@@ -138,6 +143,19 @@ class SelectionLog:
             with suppress(OSError):
                 dated.append((path.stat().st_mtime_ns, path))
         return [path for _, path in sorted(dated, reverse=True)]
+
+
+class MemoryLog(SelectionLog):
+    """A log that lasts as long as the process. It takes any selector, also one that JSON cannot describe."""
+
+    def __init__(self) -> None:
+        self._kept: deque[tuple[set[str], dict[str, Any], Selector]] = deque(maxlen=_MOST_ENTRIES)
+
+    def _store(self, entry: dict[str, Any], selector: Selector, selected: Sequence[str]) -> None:
+        self._kept.appendleft((set(selected), entry, clone(selector)))
+
+    def _entries(self, selected: Sequence[str]) -> Iterator[tuple[dict[str, Any], Selector]]:
+        return ((entry, selector) for names, entry, selector in list(self._kept) if names == set(selected))
 
 
 def _group_hashes(samples: Samples, groups: int) -> set[str]:

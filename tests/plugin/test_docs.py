@@ -13,8 +13,11 @@ def test_the_algorithm_reference_is_current(plugin):
     assert PAGE.read_text(encoding="utf-8") == reference(), "run: python3 dev.py run devtools/reference.py"
 
 
+# The Python tutorial needs no QGIS, and is run with the science's tests.
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if "```python" in p.read_text(encoding="utf-8")], ids=lambda p: p.name
+    "page",
+    [p for p in PAGES if "```python" in p.read_text(encoding="utf-8") and p.name != "python.md"],
+    ids=lambda p: p.name,
 )
 def test_the_examples_run(plugin, page, capsys):
     names = {"processing": processing}

@@ -101,8 +101,9 @@ def test_the_versions_are_equal(site):
 
 
 def test_the_wheel_holds_all_the_science_and_nothing_of_qgis(site, unpacked):
-    assert {path.name for path in (site / "redstart").iterdir()} == {"__init__.py", "api.py", "algorithms"}
-    assert contents(site / "redstart" / "algorithms") == contents(unpacked / "redstart" / "algorithms")
+    assert {path.name for path in (site / "redstart").iterdir()} == {"__init__.py", "api", "algorithms"}
+    for package in ("algorithms", "api"):
+        assert contents(site / "redstart" / package) == contents(unpacked / "redstart" / package)
 
 
 def test_a_git_url_installs_the_same_as_the_wheel(site, tmp_path):

@@ -11,7 +11,8 @@ PARTS = [
     *["records", "background", "samples", "derived", "learners", "measures", "selection", "evaluation", "mapping"],
     *["recommendation", "downloads", "workflows", "reports", "api", "processing_provider", "ui", "plugin"],
 ]
-FILES = [path for name in ("algorithms", "processing_provider", "ui") for path in sorted((ROOT / name).rglob("*.py"))]
+FOLDERS = ["algorithms", "api", "processing_provider", "ui"]
+FILES = [path for name in FOLDERS for path in sorted((ROOT / name).rglob("*.py"))]
 # The panel holds no science, so it takes from it only words, colours, errors and progress.
 LIGHT = {"defaults", "errors", "runtime.monitor", "redaction", "text", "learners", "selection", "mapping.palette"}
 
@@ -36,7 +37,7 @@ def imports(path):
             yield from (([*base, alias.name], node.level > 0) for alias in node.names)
 
 
-@pytest.mark.parametrize("folder", ["algorithms", "processing_provider", "ui"])
+@pytest.mark.parametrize("folder", FOLDERS)
 def test_imports_run_one_way(folder):
     files = [path for path in FILES if path.relative_to(ROOT).parts[0] == folder]
     assert len(files) > 10
@@ -44,7 +45,7 @@ def test_imports_run_one_way(folder):
         for parts, own in imports(path):
             if not own:
                 assert not parts[0].startswith(("PyQt", "redstart")), (path, parts)
-                assert folder != "algorithms" or parts[0] not in ("qgis", "processing"), (path, parts)
+                assert folder not in ("algorithms", "api") or parts[0] not in ("qgis", "processing"), (path, parts)
                 continue
             assert level(parts) <= level(path.relative_to(ROOT).with_suffix("").parts), (path, parts)
             if folder == "ui" and parts[0] == "algorithms":
