@@ -21,7 +21,21 @@ _UNTESTED = "The model holds no verdict. Use “Evaluate a model” before you r
 
 @dataclass(frozen=True)
 class Verdict:
-    """The held-out AUC with its interval and independent groups, and the test of the predictors, if there was one."""
+    """The held-out AUC with its interval and independent groups, and the test of the predictors, if there was one.
+
+    Attributes
+    ----------
+    auc, low, high : float
+        The held-out AUC, and the ends of its 95% interval.
+    groups : int
+        The number of independent groups of records.
+    position_auc : float or None
+        The held-out AUC of position alone, with no predictor.
+    evidence_p : float or None
+        The predictors' p-value against random maps of the same smoothness.
+    supported : tuple of str
+        The kept predictors that beat such maps alone.
+    """
 
     auc: float
     low: float

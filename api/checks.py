@@ -16,7 +16,7 @@ Names = Union[str, Iterable[str], None]
 def check_number(name: str, value: Any, least: float = 0, most: float = 1e9, whole: bool = False) -> Any:
     """Return the argument called `name` as one of Python's own numbers, which must be from `least` to `most`."""
     is_number = isinstance(value, Integral if whole else Real) and not isinstance(value, bool)
-    if not (is_number and least <= value <= most):
+    if not (is_number and least <= float(value) <= most):
         kind = "a whole number" if whole else "a number"
         raise InputError(f"“{name}” must be {kind} from {least:,.0f} to {most:,.0f}, but it is {describe(value)}.")
     return int(value) if whole else float(value)

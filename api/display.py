@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from html import escape
 
@@ -13,7 +13,7 @@ from ..algorithms.verdict import VERDICT_LABEL, Verdict
 from .plots import Plot
 
 _MOST_ROWS, _WIDTH = 30, 100
-_LEFT = 'style="text-align:left"'
+_CELL_STYLE = "text-align:left;vertical-align:top;padding:.2em .6em"
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,10 @@ class Summary:
             style = f"border-left:4px solid {'#c8501e' if verdict.in_doubt else '#2a6f97'};padding-left:.8em"
             details = escape(f"{verdict.skill_sentence} {verdict.evidence_sentence}")
             parts.append(f'<p style="{style}"><b>{escape(verdict.headline)}</b><br>{details}</p>')
-        rows = (f"<th {_LEFT}>{escape(k)}</th><td {_LEFT}>{escape(str(value))}</td>" for k, value in self.facts.items())
-        parts.append(f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>")
+        parts.append(_table(_row([label], "th") + _row([value]) for label, value in self.facts.items()))
         if self.table is not None:
-            with pd.option_context("display.max_colwidth", None):
-                parts.append(self._cells().to_html(index=False, border=0, escape=True))
+            cells = self._cells()
+            parts.append(_table([_row(cells.columns, "th"), *map(_row, cells.to_numpy())]))
         parts += [f"<p><b>Warning:</b> {escape(warning)}</p>" for warning in self._warnings()]
         if plot is not None:
             parts.append(plot._repr_html_())
@@ -74,6 +73,14 @@ class Displayed:
 
     def _repr_html_(self) -> str:
         return self._summary().html(self._preview())
+
+
+def _table(rows: Iterable[str]) -> str:
+    return f"<table>{''.join(f'<tr>{row}</tr>' for row in rows)}</table>"
+
+
+def _row(cells: Iterable[object], tag: str = "td") -> str:
+    return "".join(f'<{tag} style="{_CELL_STYLE}">{escape(str(cell))}</{tag}>' for cell in cells)
 
 
 def _cell(value: object) -> str:

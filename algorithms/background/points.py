@@ -30,8 +30,18 @@ from .random_cells import draw_cells
 class BackgroundSettings:
     """How to draw the background.
 
-    `km` of 0 is the method's default. The method sets the area, and a target group or a bias raster sets where in it
-    points fall. "auto" is real absences if there are any, else the polygons, else a buffer.
+    The method sets the area, and a target group or a bias raster sets where in it points fall.
+
+    Parameters
+    ----------
+    method : str, default="auto"
+        "auto" is real absences if there are any, else the polygons, else a buffer.
+    points : int, default=10000
+        The number of background points.
+    km : float, optional
+        The distance from the records. 0 is the method's default.
+    polygons, target_group, bias, absences, thinning_km, inner_km, clean : optional
+        As in `redstart.api.draw_background`.
     """
 
     method: str = "auto"
