@@ -149,7 +149,7 @@ class MemoryLog(SelectionLog):
     """A log that lasts as long as the process. It takes any selector, also one that JSON cannot describe."""
 
     def __init__(self) -> None:
-        self._kept: deque[tuple[set[str], dict[str, Any], Selector]] = deque(maxlen=_MOST_ENTRIES)
+        self._kept: deque[tuple[set[str], dict[str, Any], Selector]] = deque(maxlen=_MAX_ENTRIES)
 
     def _store(self, entry: dict[str, Any], selector: Selector, selected: Sequence[str]) -> None:
         self._kept.appendleft((set(selected), entry, clone(selector)))
