@@ -10,7 +10,7 @@ from typing import Any
 import pandas as pd
 
 from ..algorithms import defaults
-from ..algorithms.mapping.mapset import Maps
+from ..algorithms.mapping.mapset import MapSet
 from ..algorithms.reports.maps import map_panels
 from ..algorithms.reports.projection import projection_report
 from ..algorithms.workflows.projection import ProjectionSettings, project
@@ -138,7 +138,7 @@ def project_model(
     with running([model, *now, *layers], threads) as run:
         fitted, report = as_model(model), run.outputs.stage(folder / "report.html")
         sources = sources_for(fitted, [*now, *layers])
-        maps = Maps(lambda stem: run.outputs.stage(folder / f"{stem}.tif"))
+        maps = MapSet(lambda stem: run.outputs.stage(folder / f"{stem}.tif"))
         found = project(fitted, sources[: len(now)], sources[len(now) :], settings, maps)
         shown = shown_settings(learner=fitted.core.title, predictors=", ".join(fitted.names), map_area=area)
         projection_report(report, found.table, maps, found.description, found.scenarios, found.verdict, shown)
