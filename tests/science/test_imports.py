@@ -16,6 +16,27 @@ FILES = [path for name in FOLDERS for path in sorted((ROOT / name).rglob("*.py")
 # The panel holds no science, so it takes from it only words, colours, errors and progress.
 LIGHT = {"defaults", "errors", "runtime.monitor", "redaction", "text", "learners", "selection", "mapping.palette"}
 
+# The provider and the API compose no job themselves. Beside workflows and reports, they may import only these.
+FRONT_END = {
+    # Words, errors, progress and files.
+    *["defaults", "errors", "formulas", "geodesy", "redaction", "text", "verdict", "runtime", "tables"],
+    *["learners.modelfile", "rasters.geotiff", "rasters.missing_crs", "rasters.source_files"],
+    # Settings and values.
+    *["background.areas", "background.points", "evaluation.crossvalidation", "evaluation.uncertainty"],
+    *["evaluation.variants", "learners.base", "learners.model", "mapping.legends", "mapping.mapset", "mapping.palette"],
+    *["measures.subsets", "rasters.sources", "rasters.stack", "records.cleaning", "records.roles", "samples.folds"],
+    "samples.samples",
+    # Jobs that lie whole in one package.
+    *["background.range_points", "derived", "downloads", "mapping.comparing", "records.example", "records.importing"],
+}
+# The lists of methods to choose from, which these packages hold in their `__init__`.
+REGISTRIES = {"learners", "selection", "recommendation"}
+# The API also offers the estimators themselves, and turns frames and arrays into tables and rasters.
+API = {
+    *["learners", "selection", "evaluation.splitter", "evaluation.responses", "measures", "mapping.prediction"],
+    *["mapping.tiles", "rasters", "records.fields", "records.species"],
+}
+
 
 def level(parts):
     """Return the place of a module's part. Only the packages' own `__init__` and `libraries` come before all."""
@@ -50,3 +71,14 @@ def test_imports_run_one_way(folder):
             assert level(parts) <= level(path.relative_to(ROOT).with_suffix("").parts), (path, parts)
             if folder == "ui" and parts[0] == "algorithms":
                 assert {".".join(parts[1:]), ".".join(parts[1:-1])} & LIGHT, (path, parts)
+
+
+@pytest.mark.parametrize(("pattern", "more"), [("processing_provider/**/*.py", set()), ("api/**/*.py", API)])
+def test_front_ends_call_workflows(pattern, more):
+    allowed = {"workflows", "reports", *FRONT_END, *more}
+    files = sorted(ROOT.glob(pattern))
+    science = [(path, parts[1:]) for path in files for parts, own in imports(path) if own and parts[0] == "algorithms"]
+    assert any(parts[0] == "workflows" for _, parts in science)
+    for path, parts in science:
+        registry = parts[0] in REGISTRIES and (len(parts) == 1 or parts[1].isupper())
+        assert registry or {parts[0], ".".join(parts[:2])} & allowed, (path, parts)
