@@ -165,7 +165,9 @@ class Rows:
 
 
 def _cells(column: pd.Series, null: Any = None) -> list[Any]:
-    """Return the cells in Python's own types, with `null` for missing ones. Sinks reject numpy's types."""
+    """Return the cells in Python's own types, with `null`, None or NaN, for missing ones. Sinks reject numpy's."""
+    if column.dtype == float and null is not None:
+        return column.tolist()
     if column.dtype == bool:
         column = column.astype(int)
     return column.to_numpy(object, na_value=null).tolist()
