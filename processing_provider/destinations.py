@@ -272,7 +272,7 @@ class Destinations:
         if name in self._tables and Path(target).suffix.lower() == ".gpkg":
             # QGIS has only laid out the table.
             del sink
-            insert_rows(Path(target), self._tables[name].table, rows.column_batches())
+            insert_rows(Path(target), self._tables[name].table, rows.column_batches(), rows.corners())
             return identifier
         try:
             for batch in rows.batches():

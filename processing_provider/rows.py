@@ -126,6 +126,14 @@ class Rows:
             named = zip(self.fields.names(), columns)
             yield shapes, [_for_sqlite(cells) for name, cells in named if name.lower() != "fid"]
 
+    def corners(self) -> np.ndarray:
+        """Return (x, y) × points whose bounds are those of the rows' geometries."""
+        if self._source and self._own_geometry and QgsWkbTypes.flatType(self.geometry_type) != QgsWkbTypes.Type.Point:
+            boxes = [feature.geometry().boundingBox() for feature in self._source.features if feature.hasGeometry()]
+            return np.reshape([(b.xMinimum(), b.yMinimum(), b.xMaximum(), b.yMaximum()) for b in boxes], (-1, 2)).T
+        placed = self._source.table if self._source and self._own_geometry else self._points
+        return np.empty((2, 0)) if placed is None else np.array([placed.x, placed.y], float)
+
     def _parts(self) -> Iterator[slice]:
         for start in range(0, len(self._columns), _BATCH):
             advance(start / len(self._columns))

@@ -23,10 +23,13 @@ def point_wkb(x: np.ndarray, y: np.ndarray) -> list[bytes]:
     return np.where(np.isfinite(x + y), points.view("V21").astype(object), b"").tolist()
 
 
-def insert_rows(path: Path, table: str, batches: Iterable[tuple[Sequence[bytes], list[Sequence[Any]]]]) -> None:
+def insert_rows(
+    path: Path, table: str, batches: Iterable[tuple[Sequence[bytes], list[Sequence[Any]]]], corners: np.ndarray
+) -> None:
     """Fill an empty table that has no spatial index yet, and then index it.
 
     A batch holds its rows' geometries as well-known binary, and the cells of each column but the primary key.
+    `corners` is (x, y) × points, whose bounds are the table's extent.
     """
     quoted = table.replace('"', '""')
     try:
@@ -41,17 +44,15 @@ def insert_rows(path: Path, table: str, batches: Iterable[tuple[Sequence[bytes],
                 insert = f'INSERT INTO "{quoted}" VALUES (?{", ?" * len(columns)})'  # nosec B608
                 # SQLite stores NaN as NULL, for which it numbers the row, and Python passes NaN faster than None.
                 database.executemany(insert, zip([np.nan] * len(shapes), *columns))
+            if geometry and (corners := corners[:, np.isfinite(corners).all(axis=0)]).size:
+                update = "UPDATE gpkg_contents SET min_x = ?, min_y = ?, max_x = ?, max_y = ? WHERE table_name = ?"
+                database.execute(update, [*corners.min(axis=1).tolist(), *corners.max(axis=1).tolist(), table])
     except sqlite3.Error as error:
         raise WriteError(path.name, error) from error
     if geometry:
         name = table.replace("'", "''")
-        bounds = ", ".join(f'{end}(ST_{end}{axis}("{geometry}"))' for end in ("Min", "Max") for axis in "XY")
         with writing(path):
             file = gdal.OpenEx(str(path), gdal.OF_VECTOR | gdal.OF_UPDATE)
             load_layers(file)
-            file.ExecuteSQL(
-                "UPDATE gpkg_contents SET (min_x, min_y, max_x, max_y) = "  # nosec B608
-                f"(SELECT {bounds} FROM \"{quoted}\") WHERE table_name = '{name}'"
-            )
             file.ReleaseResultSet(file.ExecuteSQL(f"SELECT CreateSpatialIndex('{name}', '{geometry}')"))
             del file

@@ -22,7 +22,7 @@ def write_table(path, name, rows):
     file = ogr.GetDriverByName("GPKG").CreateDataSource(str(path))
     file.CreateLayer(name, None, ogr.wkbPoint, ["SPATIAL_INDEX=NO"]).CreateField(ogr.FieldDefn("n", ogr.OFTInteger))
     del file
-    insert_rows(path, name, [(point_wkb(np.zeros(rows), np.zeros(rows)), [range(rows)])])
+    insert_rows(path, name, [(point_wkb(np.zeros(rows), np.zeros(rows)), [range(rows)])], np.zeros((2, rows)))
 
 
 class MapViewer(Viewer):
