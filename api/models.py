@@ -202,7 +202,7 @@ def train_model(
 
 
 def load_model(path: PathLike, *, clamp: bool = True, scale: str = "model") -> Model:
-    """Open a model file, from Python or from QGIS. The file holds no code, so it is safe to open another's.
+    """Open a model file, from Python or from QGIS. It holds no code, so opening it runs none.
 
     Parameters
     ----------

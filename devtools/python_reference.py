@@ -57,6 +57,9 @@ def _docstring(member: Any) -> list[str]:
         if title == "Examples":
             prose, prompt, code = body.partition(">>>")
             lines += [prose, "```pycon", prompt + code.rstrip(), "```", ""]
+        elif title == "Returns" and " : " not in body:
+            kind, _, meaning = body.partition("\n")
+            lines += [" ".join([f"Returns a `{kind}`.", *meaning.split()]).replace("a `E", "an `E"), ""]
         elif title in ("Parameters", "Attributes", "Returns"):
             lines += [
                 f"| {title} | Type | Meaning |",
