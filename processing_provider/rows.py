@@ -26,7 +26,7 @@ from qgis.PyQt import QtCore
 from ..algorithms.errors import InputError
 from ..algorithms.formulas import escaped
 from ..algorithms.records.roles import ROLES_FIELD, Roles
-from ..algorithms.runtime.monitor import advance, note
+from ..algorithms.runtime.monitor import advance, checkpoint, note
 from ..algorithms.tables.columns import coordinate_columns
 from ..algorithms.tables.geopackage import point_wkb
 from ..algorithms.tables.table import Table
@@ -51,7 +51,8 @@ class Rows:
 
     `source_rows` gives each row's position in the source, or -1 for a new row; by default they pair up.
     `points` places the rows that have no geometry from the source. A source field with a new column's name is
-    renamed, unless `replace` says that the new one holds all that it did.
+    renamed, unless `replace` says that the new one holds all that it did. With `progress`, the writing fills the
+    current stage of the progress bar.
     """
 
     def __init__(
@@ -62,6 +63,7 @@ class Rows:
         source_rows: np.ndarray | None = None,
         roles: Roles | None = None,
         replace: bool = False,
+        progress: bool = False,
     ) -> None:
         columns = pd.DataFrame(
             columns, range(len(source_rows)) if source_rows is not None and isinstance(columns, dict) else None
@@ -72,7 +74,7 @@ class Rows:
         # A GeoPackage takes a field of this name for its own row numbers.
         names = unique_names(f"{name}_old" if name.lower() == "fid" else name for name in columns)
         self._columns = columns.set_axis(names, axis=1)
-        self._points, self._source = points, source
+        self._points, self._source, self._progress = points, source, progress
         self._source_rows = np.arange(len(columns)) if source_rows is None else source_rows
         self.fields, self._escape = QgsFields(), False
         self._carried = self._carry_fields(source, replace) if source else []
@@ -136,7 +138,9 @@ class Rows:
 
     def _parts(self) -> Iterator[slice]:
         for start in range(0, len(self._columns), _BATCH):
-            advance(start / len(self._columns))
+            checkpoint()
+            if self._progress:
+                advance(start / len(self._columns))
             yield slice(start, start + _BATCH)
 
     def _features(self, part: slice) -> list[QgsFeature]:

@@ -43,5 +43,5 @@ class ImportOccurrences(Algorithm):
         with stage(0, 0.5, "Reading"):
             table = import_occurrences(job.text("INPUT"), record_fields.chosen(job), job.crs("CRS"))
         with stage(0.5, 1, "Writing"):
-            job.out.write("OUTPUT", table.frame, table)
+            job.out.write("OUTPUT", table.frame, table, progress=True)
         return {}
