@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from qgis.core import QgsMapLayerProxyModel
 from qgis.gui import QgsFileWidget
-from qgis.PyQt.QtWidgets import QCheckBox, QSpinBox
+from qgis.PyQt.QtWidgets import QCheckBox, QDoubleSpinBox, QSpinBox
 
 from ..algorithms import defaults
 from ..algorithms.learners import LEARNERS
@@ -67,6 +67,11 @@ class ModelPage(Page):
         polygons = QgsMapLayerProxyModel.Filter.PolygonLayer
         self.study_area = layer_box(session, "study_area", polygons, self.tr("Around the records"))
         self.target_group = layer_box(session, "target_group", POINTS, self.tr("None"))
+        self.bias = layer_box(session, "bias", QgsMapLayerProxyModel.Filter.RasterLayer, self.tr("None"))
+        self.thinning = QDoubleSpinBox(
+            maximum=1000, decimals=1, suffix=" km", specialValueText=self.tr("One record in each cell")
+        )
+        self.thinning.valueChanged.connect(lambda km: session.update(thinning_km=km))
         self.sensitive = QCheckBox(self.tr("Sensitive species"))
         self.sensitive.clicked.connect(lambda ticked: session.update(sensitive=ticked))
         self.folder = QgsFileWidget()
@@ -84,9 +89,14 @@ class ModelPage(Page):
                 self.most,
                 caption(self.tr("Study area"), self.study_area),
                 self.study_area,
+                caption(self.tr("Thin the records to this distance"), self.thinning),
+                self.thinning,
                 caption(self.tr("Target group"), self.target_group),
                 self.target_group,
                 label(self.tr("Records of similar species. They correct for where people looked."), "note"),
+                caption(self.tr("Or a bias raster"), self.bias),
+                self.bias,
+                label(self.tr("Sampling effort in each cell. The background is drawn in proportion to it."), "note"),
                 self.sensitive,
                 label(self.tr("Keeps records, maps and coordinates out of the report."), "note"),
                 caption(self.tr("Folder for results"), self.folder.lineEdit()),
@@ -102,6 +112,9 @@ class ModelPage(Page):
         self._about_selection.setText(self._methods[self.selection.currentData()][1])
         self.sensitive.setChecked(study.sensitive)
         self.most.setValue(study.most)
+        # Setting the same value again would rewrite what the user is typing.
+        if self.thinning.value() != study.thinning_km:
+            self.thinning.setValue(study.thinning_km)
         self.most.setEnabled(study.selection in LIMITED)
         if self.folder.filePath() != study.folder:
             self.folder.setFilePath(study.folder)

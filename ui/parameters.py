@@ -11,7 +11,7 @@ from ..algorithms.redaction import without_credentials
 from .study import LIMITED, Study
 
 RASTER_SUFFIXES = (".tif", ".tiff", ".asc", ".bil", ".img", ".grd", ".nc", ".vrt", ".sdat", ".rst", ".flt")
-_LAYERS = ("OCCURRENCES", "STUDY_AREA", "TARGET_GROUP")
+_LAYERS = ("OCCURRENCES", "STUDY_AREA", "TARGET_GROUP", "BIAS")
 
 
 def rasters_in(folder: str) -> list[str]:
@@ -92,7 +92,8 @@ def _inputs(study: Study, predictors: list[dict[str, Any]]) -> dict[str, Any]:
     classes = [p["name"] for p in predictors if study.is_categorical(p)]
     as_found = classes == [p["name"] for p in predictors if p["legend"]]
     return {
-        **dict(zip(_LAYERS, (study.records, study.study_area, study.target_group))),
+        **dict(zip(_LAYERS, (study.records, study.study_area, study.target_group, study.bias))),
+        "THINNING": study.thinning_km,
         "SPECIES": study.species,
         "PRESENCE_FIELD": study.presence_field,
         "SPECIES_FIELD": study.species_field,

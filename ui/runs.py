@@ -110,6 +110,7 @@ def notes_on(given: dict[str, Any], bands: list[list[Any]]) -> dict[str, Any]:
         "bands": bands,
         "relative": relative_paths([*rasters, *(path for path, *_ in bands)]),
         "threshold": 0,
+        "study_area": given.get("STUDY_AREA", ""),
     }
 
 

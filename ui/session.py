@@ -18,7 +18,7 @@ from .study import FIELDS, Study, load, save
 
 # Enough background to show correlations, and quick to draw.
 _CHECK_POINTS = 2000
-_VECTORS = ("records", "study_area", "target_group")
+_SINGLE_LAYERS = ("records", "study_area", "target_group", "bias")
 _UNCHECKED: dict[str, Any] = {
     "findings": [],
     "ready": False,
@@ -225,7 +225,7 @@ class Session(QObject):
         """
         if self.work.uses(identifiers):
             self.cancel()
-        gone: dict[str, Any] = {key: "" for key in _VECTORS if getattr(self.study, key) in identifiers}
+        gone: dict[str, Any] = {key: "" for key in _SINGLE_LAYERS if getattr(self.study, key) in identifiers}
         if not set(identifiers).isdisjoint(self.study.rasters):
             gone["rasters"] = [entry for entry in self.study.rasters if entry not in identifiers]
         if gone:
@@ -243,7 +243,7 @@ class Session(QObject):
     def _load(self, *_: object) -> None:
         self._stop()
         study, project = load(), QgsProject.instance()
-        gone: dict[str, Any] = {key: "" for key in _VECTORS if not project.mapLayer(getattr(study, key))}
+        gone: dict[str, Any] = {key: "" for key in _SINGLE_LAYERS if not project.mapLayer(getattr(study, key))}
         gone["rasters"] = [entry for entry in study.rasters if project.mapLayer(entry) or Path(entry).is_absolute()]
         self.study, self.check, self._remarks = replace(study, **gone), _UNCHECKED, []
         self._checked, self._names_are_current = {}, False

@@ -44,13 +44,16 @@ class Study:
     learner: str = defaults.LEARNER
     study_area: str = ""
     target_group: str = ""
+    bias: str = ""
+    thinning_km: float = 0.0
     sensitive: bool = False
     folder: str = ""
     example: bool = False
 
     @property
     def layers(self) -> list[str]:
-        return [entry for entry in (self.records, self.study_area, self.target_group, *self.rasters) if entry]
+        entries = (self.records, self.study_area, self.target_group, self.bias, *self.rasters)
+        return [entry for entry in entries if entry]
 
     def is_categorical(self, predictor: dict[str, Any]) -> bool:
         return self.categorical.get(predictor["name"], predictor["legend"])
