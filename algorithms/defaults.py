@@ -81,9 +81,21 @@ THRESHOLD_RULES = {
 }
 # On virtual species it finds the range about as well as the best rule, and it changes least with the seed.
 THRESHOLD_RULE = "training_balance"
+# The steps of the panel's slider, at each of which a run measures the suitable area.
+THRESHOLD_STEPS = 100
 MAP_AREAS = ("auto", "surroundings", "whole")
 EXTRA_MAPS = ("mess", "clamping", "applicability", "spread", "limiting")
 ZEROS = ("background", "absences")
+
+# Headers that name the species whatever the column holds, best first. They have no case or punctuation.
+SPECIES_HEADERS = (
+    "species",
+    "taxonspeciesname",
+    "scientificname",
+    "(species|spp?|sci|scientific|latin|binomial|accepted)name?|binomial|nom(bre|e)?(scientifique|cientifico|latin)",
+    "taxon|taxonname|taxa|especes?|especies?|specie|spid|spp?|sps|art|artname|soort|вид|物种|种名|物种名称|学名|種名",
+    "(species|spp?|taxon)(code|id)|(common|vernacular|english)name",
+)
 
 # Below five occupied cells, a training fold has too little to estimate a mean and a deviation.
 MIN_PRESENCES = 5

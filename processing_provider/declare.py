@@ -117,6 +117,13 @@ def table_output(name: str, label: str, help: str, points: bool = True, optional
     return _with_help(core.QgsProcessingParameterFeatureSink(name, label, kind, default, optional, not optional), help)
 
 
+def polygon_output(name: str, label: str, help: str) -> Any:
+    """Return an output of polygons that is made only on request."""
+    return _with_help(
+        core.QgsProcessingParameterFeatureSink(name, label, _SOURCE.TypeVectorPolygon, None, True, False), help
+    )
+
+
 def raster_output(name: str, label: str, help: str, optional: bool = False) -> Any:
     default = None if optional else _TEMPORARY
     return _with_help(core.QgsProcessingParameterRasterDestination(name, label, default, optional, not optional), help)

@@ -178,3 +178,15 @@ def _column(cells: tuple[Any, ...]) -> np.ndarray:
             else cell
         )
     return column
+
+
+def polygon_features(polygons: Polygons) -> Features:
+    """Return the shapes of single polygons, without attributes, as the source of an output's rows."""
+    features = [QgsFeature() for _ in polygons.wkb]
+    for feature, wkb in zip(features, polygons.wkb):
+        shape = QgsGeometry()
+        shape.fromWkb(wkb)
+        feature.setGeometry(shape)
+    nowhere = np.full(len(features), np.nan)
+    table = Table(pd.DataFrame(index=range(len(features))), nowhere, nowhere, polygons.crs)
+    return Features(table, features, [[]] * len(features), QgsFields(), QgsWkbTypes.Type.Polygon)

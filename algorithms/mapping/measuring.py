@@ -31,10 +31,7 @@ class CellAreas:
 
     def sums(self, tile: Window, masks: np.ndarray) -> np.ndarray:
         """Return, for each of masks × rows × columns: its km², then its area-weighted sum of geocentric positions."""
-        (rows, down), (columns, across) = (
-            _shares(nodes, np.arange(start, end)) for nodes, start, end in zip(self._nodes, tile[:2], tile[2:])
-        )
-        near = self._fields[rows][:, columns]
+        down, near, across = self._factors(tile)
         return np.array(
             [np.tensordot((down.T @ mask.astype(np.float32)).astype(float) @ across, near) for mask in masks]
         )
@@ -48,6 +45,33 @@ class CellAreas:
         for code in np.flatnonzero(np.bincount(codes, minlength=classes)[skip:]) + skip:
             sums[code] = self.sums(tile, (cells == code).reshape(1, *tile.shape))[0]
         return sums
+
+    def of_cells(self, tile: Window) -> np.ndarray:
+        """Return the km² of each cell of a tile, as rows × columns."""
+        down, near, across = self._factors(tile)
+        return down @ near[..., 0] @ across.T
+
+    def in_rings(self, window: Window, rows: np.ndarray, columns: np.ndarray, ends: np.ndarray) -> np.ndarray:
+        """Return the km² inside closed rings that run along the edges of a window's cells.
+
+        `rows` and `columns` count the edges from the window's corner. `ends` says where each ring's points stop.
+        """
+        down, near, across = self._factors(window)
+        above, before = (np.pad(np.cumsum(shares, axis=0, dtype=float), ((1, 0), (0, 0))) for shares in (down, across))
+        above = above @ near[..., 0]
+        # Each step along a row adds or takes away the strip between itself and the top of the window.
+        strips = np.zeros(len(rows))
+        steps = np.setdiff1d(np.flatnonzero(np.diff(columns)), ends - 1)
+        for some in np.array_split(steps, len(steps) // 10_000 + 1):
+            strips[some] = np.sum(above[rows[some]] * (before[columns[some + 1]] - before[columns[some]]), axis=1)
+        return np.abs(np.add.reduceat(strips, np.r_[0, ends[:-1]]))
+
+    def _factors(self, tile: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Return each row's share in the nodes near a tile, the fields at those nodes, and each column's share."""
+        (rows, down), (columns, across) = (
+            _shares(nodes, np.arange(start, end)) for nodes, start, end in zip(self._nodes, tile[:2], tile[2:])
+        )
+        return down, self._fields[rows][:, columns], across
 
 
 def _shares(nodes: np.ndarray, cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,6 +7,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from .. import defaults
 from ..errors import InputError
 from ..tables.columns import as_text, example_values, find_column, has_word, normalised_text
 from ..tables.table import NO_FIELD, Table
@@ -15,15 +16,6 @@ from .presence import is_two_valued
 
 POOL = "*"
 
-# Headers that name the species whatever the column holds, best first.
-_HEADERS = (
-    "species",
-    "taxonspeciesname",
-    "scientificname",
-    "(species|spp?|sci|scientific|latin|binomial|accepted)name?|binomial|nom(bre|e)?(scientifique|cientifico|latin)",
-    "taxon|taxonname|taxa|especes?|especies?|specie|spid|spp?|sps|art|artname|soort|вид|物种|种名|物种名称|学名|種名",
-    "(species|spp?|taxon)(code|id)|(common|vernacular|english)name",
-)
 # Headers that are used for species and for other things.
 _LOOSE_HEADERS = "name|names|nom|nome|nombre|label|spec|animal|bird|organism"
 # These hold other species than the record's own, or text that may look like Latin.
@@ -46,7 +38,7 @@ def species_column(frame: pd.DataFrame, wanted: str = "") -> str | None:
     """
     filled = {name: values for name in frame if len(values := example_values(frame[name]))}
     # A 0/1 column headed “sp” is a survey's result.
-    headed = (find_column(filled, pattern) for pattern in _HEADERS)
+    headed = (find_column(filled, pattern) for pattern in defaults.SPECIES_HEADERS)
     found = [name for name in headed if name is not None and not is_two_valued(filled[name])]
     if not found:
         found = [name for name, values in filled.items() if not has_word(name, _OTHER_NAMES) and _are_latin(values)]

@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import json
+import math
 from pathlib import Path
+from typing import Any
 
+from .. import defaults
 from ..evaluation.thresholds import tradeoff
 from ..learners.predictors import level_label
+from ..mapping.area_curve import suitable_areas
+from ..rasters.sources import RasterSource
 from ..runtime.monitor import current
 from ..workflows.species import SpeciesResult
 from .cautions import species_cautions
 from .paper import range_sentence
 
+_SCORES = ("auc", "auc_low", "auc_high", "tss", "boyce")
 
-def write_details(path: Path, result: SpeciesResult) -> None:
+
+def write_details(path: Path, result: SpeciesResult, suitability: Path) -> None:
+    """Write the details of a run whose map is in the file `suitability`."""
     evaluation, samples, verdict = result.evaluation, result.samples, result.assessment.verdict
     curves = [
         {
@@ -41,5 +49,29 @@ def write_details(path: Path, result: SpeciesResult) -> None:
         "top": result.map.top,
         "tradeoff": tradeoff(samples.y, result.held_out, result.map.top),
         "range_sentence": range_sentence(result),
+        "areas": _areas(result, suitability),
+        "scores": {key: _number(result.model.scores.get(key)) for key in _SCORES},
+        "range_km2": result.range.km2,
+        "presences": int(samples.presences),
+        "background": result.background.description,
+        "learner": result.model.core.title,
+        "selection": result.selector.method_name,
+        "sensitive": bool(result.model.settings["sensitive"]),
     }
     path.write_text(json.dumps(details, ensure_ascii=False), encoding="utf-8")
+
+
+def _areas(result: SpeciesResult, suitability: Path) -> dict[str, Any]:
+    """Return the suitable km² at each step of the panel's slider, and at the threshold of each rule."""
+    steps = (result.map.top * step / defaults.THRESHOLD_STEPS for step in range(defaults.THRESHOLD_STEPS + 1))
+    thresholds = sorted({*steps, *result.model.thresholds.values()})
+    suitable = suitable_areas(RasterSource(str(suitability)), thresholds, result.model.marks_no_analogue)
+    return {
+        "thresholds": thresholds,
+        "suitable_km2": suitable.tolist(),
+        "no_analogue_km2": float(result.areas["no_analogue_km2"]),
+    }
+
+
+def _number(value: float | None) -> float | None:
+    return None if value is None or math.isnan(value) else float(value)

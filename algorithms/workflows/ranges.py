@@ -19,8 +19,8 @@ from ..rasters.map_area import describe_window
 from ..rasters.scenarios import PRESENT, Scenario
 from ..rasters.sources import RasterSource
 from ..rasters.stack import RasterStack
-from ..runtime.monitor import note, stage, warn
-from ..text import file_stems, km2
+from ..runtime.monitor import stage, warn
+from ..text import file_stems
 from ..verdict import Verdict
 from .thresholds import ThresholdChoice, map_verdict
 
@@ -35,17 +35,6 @@ class RangeComparison:
     description: str
     verdict: Verdict | None
     scenarios: Sequence[Scenario] = ()
-
-
-def make_binary_map(
-    source: RasterSource, path: Path, choice: ThresholdChoice, model: Model | None = None
-) -> tuple[float, dict[str, Any]]:
-    """Write the binary form of a suitability map, and return its threshold and its areas."""
-    (thresholded,), _ = choice.for_maps([source], model)
-    map_verdict([source], model)
-    areas = measure_map(thresholded, path)
-    note(f"Of the {km2(areas['mapped_km2'])} mapped ({areas['extent']}), {km2(areas['suitable_km2'])} are suitable.")
-    return thresholded.threshold, areas
 
 
 def measure_range_change(

@@ -23,11 +23,14 @@ class BinaryMap(Algorithm):
     A map from Redstart carries its thresholds. For any other map, give the
     model that made it, or a value. Use it when a decision needs a yes or a no; the continuous map
     tells more.
+
+    It can also give the suitable land as polygons, each with its km². A binary map or a likely range
+    from Redstart needs no threshold, and keeps its classes.
     """
 
     title = "Make a binary map"
     section = "maps"
-    keywords = "threshold presence absence range area"
+    keywords = "threshold presence absence range area polygons polygonize vectorize shapefile patches"
 
     def declare(self) -> list[Any]:
         return [
@@ -35,6 +38,9 @@ class BinaryMap(Algorithm):
             shared.optional_model(),
             *shared.threshold(),
             declare.raster_output("BINARY", "Binary map", "A GeoTIFF, with a style file beside it."),
+            declare.polygon_output(
+                "POLYGONS", "Suitable land as polygons", "One for each group of cells that share edges, with its km²."
+            ),
             shared.threshold_result(),
             declare.number_result("AREA", "Suitable area in km²"),
             declare.number_result("AREA_LOW", "Lower end of its 95% interval"),
@@ -44,11 +50,15 @@ class BinaryMap(Algorithm):
 
     def execute(self, job: Job) -> dict[str, Any]:
         from ...algorithms.mapping import legends
-        from ...algorithms.workflows.ranges import make_binary_map
+        from ...algorithms.workflows.binary_maps import make_binary_map, make_polygons
         from .. import readers
+        from ..layers import polygon_features
 
         source, model = job.rasters("SUITABILITY")[0], readers.optional_model(job)
         threshold, areas = make_binary_map(source, job.out.file("BINARY"), readers.threshold(job), model)
         job.out.show("BINARY", legends.BINARY)
+        if job.out.wanted("POLYGONS"):
+            parts = make_polygons(job.out.file("BINARY"))
+            job.out.write("POLYGONS", parts.attributes, source=polygon_features(parts))
         found = {name: float(areas[key]) if key in areas else None for name, key in _AREAS.items()}
         return {"THRESHOLD": threshold, **found}

@@ -112,7 +112,7 @@ class ModelSpecies(Algorithm):
         if job.out.wanted("SCRIPT"):
             job.out.file("SCRIPT").write_text(job.script, encoding="utf-8")
         if job.out.wanted("DETAILS"):
-            write_details(job.out.file("DETAILS"), result)
+            write_details(job.out.file("DETAILS"), result, paths.suitability)
         readers.selection_log().add(result.samples, settings.procedure.selector, result.selector.selected_)
         save_model(result.model, job.out.file("MODEL"))
         title = f"{result.legend.title} {result.records.species}".strip()
