@@ -124,3 +124,6 @@ MAX_TEXT_BYTES = 2_000_000_000
 MAX_MODEL_BYTES = 1_000_000_000
 MAX_TRANSFORM_BYTES = 100_000_000
 MAX_NONLINEAR_COMPONENTS = 20
+
+# Dispersal starts in this year, which ends WorldClim's present (1970-2000) and lies within CHELSA's (1981-2010).
+BASELINE_YEAR = 2000

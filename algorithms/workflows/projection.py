@@ -57,7 +57,7 @@ def project(
     with stage(0, 0.05):
         threshold, by_fold, description = settings.threshold.for_model(model)
     with stage(0.05, 0.1, "Matching the layers"):
-        planned = _plan(model, present, layers, settings)
+        planned = plan_scenarios(model, present, layers, settings)
     wanted = ["binary", *["no_analogue"] * model.marks_no_analogue, *settings.extras]
     extras = extras_for(model, wanted, threshold, settings.spread)
     kinds = {"suitability": legends.suitability(), **{k: v for extra in extras for k, v in extra.legends.items()}}
@@ -102,7 +102,7 @@ def _windows(
     return windows
 
 
-def _plan(
+def plan_scenarios(
     model: Model, present: Sequence[RasterSource], layers: Sequence[RasterSource], settings: ProjectionSettings
 ) -> list[tuple[Scenario, Model, RasterStack]]:
     """Return each scenario with the form of the model that suits it, and its stack."""

@@ -2,10 +2,12 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from ...algorithms import defaults
 from .. import declare, shared
 from ..base import Algorithm
 
 if TYPE_CHECKING:
+    from ...algorithms.mapping.dispersal import Dispersal
     from ...algorithms.workflows.ranges import RangeComparison
     from ..job import Job
 
@@ -43,6 +45,45 @@ class RangeChange(Algorithm):
 
         sources, maps = [*job.rasters("PRESENT"), *job.rasters("FUTURES")], job.out.maps("FOLDER")
         return publish(job, measure_range_change(sources, readers.threshold(job), readers.optional_model(job), maps))
+
+
+def dispersal() -> list[Any]:
+    return [
+        declare.number(
+            "DISPERSAL",
+            "Dispersal, km a year",
+            "Adds a case between no dispersal and full dispersal, in which only land within reach is gained.",
+            None,
+            0,
+        ),
+        *declare.advanced(
+            declare.integer(
+                "BASELINE_YEAR",
+                "Year in which dispersal starts",
+                f"It lasts until the middle of each scenario's period. If empty, {defaults.BASELINE_YEAR}.",
+                None,
+                1800,
+                2300,
+            )
+        ),
+    ]
+
+
+def read_dispersal(job: Job) -> Dispersal | None:
+    from ...algorithms.mapping.dispersal import Dispersal
+
+    year = job.integer("BASELINE_YEAR") if job.given("BASELINE_YEAR") else defaults.BASELINE_YEAR
+    return Dispersal(job.number("DISPERSAL"), year) if job.given("DISPERSAL") else None
+
+
+def scenario_labels() -> Any:
+    return declare.pairs(
+        "SCENARIO_LABELS",
+        "Climate model, pathway and period, where names do not tell",
+        "A part of some scenarios' names, and what they are, as in “MIROC6 / ssp585 / 2081-2100”. An empty part stays "
+        "as the names tell it.",
+        ["Scenario", "Climate model / pathway / period"],
+    )
 
 
 def publish(job: Job, result: RangeComparison) -> dict[str, Any]:
