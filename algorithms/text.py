@@ -32,6 +32,14 @@ def rounded(value: float) -> str:
     return f"{float(f'{value:.3g}'):,.10g}"
 
 
+def level_label(level: object) -> str:
+    """Return the same text for 3, 3.0 and '3'."""
+    try:
+        return f"{float(level):.15g}"  # type: ignore[arg-type]
+    except ValueError:
+        return str(level)
+
+
 def listing(names: Iterable[object], most: int = 25, quote: bool = False) -> str:
     """Join names as in 'a, b and c', cut short after `most` names."""
     items = [f"“{name}”" if quote else str(name) for name in names]

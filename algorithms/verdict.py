@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from . import defaults
@@ -44,6 +44,7 @@ class Verdict:
     position_auc: float | None = None
     evidence_p: float | None = None
     supported: tuple[str, ...] = ()
+    _label: Callable[[str], str] = field(default=str, compare=False, repr=False)
 
     @classmethod
     def from_scores(cls, scores: Mapping[str, Any]) -> Verdict | None:
@@ -57,6 +58,10 @@ class Verdict:
         return cls(
             auc, low, high, int(scores["auc_clusters"]), position, p, tuple(map(str, scores.get("supported", ())))
         )
+
+    def named(self, label: Callable[[str], str]) -> Verdict:
+        """Return the verdict with sentences that call each predictor by its `label`."""
+        return replace(self, _label=label)
 
     def scores(self) -> dict[str, Any]:
         """Return it as files store it."""
@@ -119,7 +124,7 @@ class Verdict:
         if not self.has_evidence:
             return f"The predictors do no better than {test}."
         single = (
-            f"There is evidence for {listing(self.supported)}."
+            f"There is evidence for {listing(map(self._label, self.supported))}."
             if self.supported
             else "No single kept one does so alone."
         )

@@ -12,10 +12,9 @@ from ..algorithms.errors import InputError
 from ..algorithms.learners.adapter import as_learner
 from ..algorithms.learners.model import Model as FittedModel
 from ..algorithms.learners.modelfile import save_model
-from ..algorithms.learners.predictors import level_label
 from ..algorithms.learners.training_rows import TrainingRows
 from ..algorithms.records.roles import RESPONSE_FIELD
-from ..algorithms.text import listing
+from ..algorithms.text import level_label, listing
 from ..algorithms.verdict import Verdict, announce
 from ..algorithms.workflows import predicting
 from ..algorithms.workflows.sampling import sample_rasters

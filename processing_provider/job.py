@@ -18,6 +18,7 @@ from ..algorithms.geodesy import WGS84, box_in_degrees
 from ..algorithms.rasters.missing_crs import CrsHint, crs_hint_from_points, crs_hints_from_model, with_crs
 from ..algorithms.rasters.sources import RasterSource
 from ..algorithms.redaction import layer_name, without_credentials
+from ..algorithms.reports.outlines import using_world_map
 from ..algorithms.runtime.monitor import quietly, stage
 from ..algorithms.runtime.outputs import Outputs
 from ..algorithms.runtime.tasks import serial_blas, workers
@@ -29,6 +30,7 @@ from .layers import Features, extent_text, raster_source, read_polygons, wkt
 from .loaded_layers import LoadedLayers
 from .places import input_places
 from .script import PRIVATE_PARAMETERS, as_script
+from .settings import world_map_file
 from .table_files import TableInput
 
 _T = TypeVar("_T")
@@ -73,7 +75,7 @@ class Job:
         threads = context.maximumThreads() if hasattr(context, "maximumThreads") else 0
         with Outputs(inputs, loaded) as files, serial_blas(), workers(max(threads, 0)):
             self.out = Destinations(self._algorithm, self._parameters, context, files, loaded)
-            with self._cluster():
+            with self._cluster(), using_world_map(world_map_file()):
                 yield self.out
             self.out.write_to_databases()
 

@@ -36,3 +36,8 @@ def unregister() -> None:
 
     for name in _settings():
         ProcessingConfig.settings.pop(name, None)
+
+
+def world_map_file() -> Path:
+    """Return the map of countries that QGIS ships."""
+    return Path(QgsApplication.pkgDataPath(), "resources", "data", "world_map.gpkg")

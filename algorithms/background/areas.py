@@ -146,7 +146,7 @@ class Polygon:
         if not same_crs(polygons.crs, grid.crs):
             for shape in shapes:
                 _reproject(shape, polygons.crs, grid.crs)
-        self._wkb = [bytes(shape.ExportToWkb()) for shape in shapes]
+        self.wkb = [bytes(shape.ExportToWkb()) for shape in shapes]
         west, east, south, north = np.array([shape.GetEnvelope() for shape in shapes]).T
         self.window = grid.covered_by_box((west.min(), south.min(), east.max(), north.max()), grid.crs)
         self.area = sum(shape.GetArea() for shape in shapes)
@@ -177,7 +177,7 @@ class Polygon:
             layer = source.CreateLayer("area", spatial_reference(self._grid.crs))
             for at in self._near(window, turn):
                 feature = ogr.Feature(layer.GetLayerDefn())
-                feature.SetGeometryDirectly(ogr.CreateGeometryFromWkb(self._wkb[at]))
+                feature.SetGeometryDirectly(ogr.CreateGeometryFromWkb(self.wkb[at]))
                 layer.CreateFeature(feature)
             raster.SetGeoTransform((west + turn, *rest))
             gdal.RasterizeLayer(raster, [1], layer, burn_values=[1])

@@ -12,9 +12,9 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
 from ..errors import InputError
+from ..text import level_label
 from . import make_learner
 from .base import Arrays, Learner
-from .predictors import level_label
 
 
 class ClassifierAdapter(Learner):

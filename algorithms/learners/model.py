@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import InputError
+from ..rasters.labels import Labels
 from ..rasters.map_area import StudyBox
 from ..text import find_name, listing
 from ..verdict import Verdict
@@ -50,7 +51,13 @@ class Model:
 
     @property
     def verdict(self) -> Verdict | None:
-        return Verdict.from_scores(self.scores)
+        verdict = Verdict.from_scores(self.scores)
+        return verdict and verdict.named(self.labels.in_sentence)
+
+    @property
+    def labels(self) -> Labels:
+        """The predictors and their classes as people read them."""
+        return Labels.from_settings(self.settings)
 
     @property
     def study_box(self) -> StudyBox | None:

@@ -11,6 +11,7 @@ import pandas as pd
 
 from ..errors import InputError
 from ..samples.samples import is_categorical
+from ..text import level_label
 from .validation import require_columns
 
 UNSEEN = -1
@@ -57,14 +58,6 @@ class Predictor:
         places = {level_label(level): place for place, level in enumerate(self.levels)}
         inverse, distinct = pd.factorize(values)
         return np.array([*(places.get(level_label(value), UNSEEN) for value in distinct), UNSEEN])[inverse]
-
-
-def level_label(level: object) -> str:
-    """Return the same text for 3, 3.0 and '3'."""
-    try:
-        return f"{float(level):.15g}"  # type: ignore[arg-type]
-    except ValueError:
-        return str(level)
 
 
 def encode(frame: pd.DataFrame, predictors: Sequence[Predictor]) -> np.ndarray:

@@ -51,6 +51,10 @@ class Band:
     map_tag: str = ""
     variable: str = ""
     step: str = ""
+    # What the file or the layer says for people: a title, a unit, and each class's code and name.
+    title: str = ""
+    unit: str = ""
+    classes: tuple[tuple[str, str], ...] = ()
     layout: Layout | None = field(default=None, compare=False)
     survey: BandSummary | None = field(default=None, compare=False)
 

@@ -41,16 +41,29 @@ class Canvas:
         style = {"closed": False, "facecolor": fill, "edgecolor": colour, "linewidth": width}
         self._shapes.append((svg, lambda axes: axes.add_collection(PolyCollection(lines, **style))))
 
+    def path(self, x: np.ndarray, y: np.ndarray, colour: str, width: float) -> None:
+        """Add a line that breaks at each NaN."""
+        known = np.isfinite(x + y)
+        if not known.any():
+            return
+        # Whole tenths of a point, each from the one before, are the quickest to write and the shortest.
+        points = (10 * np.column_stack([x, y])[known]).round().astype(int)
+        forms = np.where(np.append(False, known[:-1])[known], "%d %d ", "m%d %d ")
+        steps = "".join(forms.tolist()) % tuple(np.diff(points, axis=0, prepend=0).ravel().tolist())
+        style = f'fill="none" stroke="{colour}" stroke-width="{10 * width:g}" stroke-linecap="round"'
+        svg = f'<path transform="scale(0.1)" d="{steps}" {style}/>'
+        self._shapes.append((svg, lambda axes: axes.plot(x, y, color=colour, lw=width, solid_capstyle="round")[0]))
+
     def boxes(self, left: Any, top: Any, right: Any, bottom: Any, fill: str, edge: str = "none") -> None:
         """Add one rectangle, or one for each element of arrays."""
         left, top, right, bottom = np.broadcast_arrays(left, top, right, bottom)
         self.lines([left, right, right, left, left], [top, top, bottom, bottom, top], edge, fill=fill)
 
-    def dots(self, x: np.ndarray, y: np.ndarray, diameter: float, edge: float) -> None:
-        """Add white dots with a dark outline of the width `edge`."""
+    def dots(self, x: np.ndarray, y: np.ndarray, diameter: float, edge: float, fill: str = "white") -> None:
+        """Add dots with a dark outline of the width `edge`."""
         circles = "".join(map(f'<circle cx="{{:.1f}}" cy="{{:.1f}}" r="{diameter / 2:.2f}"/>'.format, x, y))
-        svg = f'<g fill="white" stroke="{INK}" stroke-width="{edge}">{circles}</g>'
-        self._shapes.append((svg, lambda axes: axes.scatter(x, y, diameter**2, "white", edgecolor=INK, lw=edge)))
+        svg = f'<g fill="{fill}" stroke="{INK}" stroke-width="{edge}">{circles}</g>'
+        self._shapes.append((svg, lambda axes: axes.scatter(x, y, diameter**2, fill, edgecolor=INK, lw=edge)))
 
     def text(
         self, x: float, y: float, text: str, align: str = "center", size: float = FONT_SIZE, angle: int = 0

@@ -9,10 +9,10 @@ from typing import Any
 
 from .. import defaults
 from ..evaluation.thresholds import tradeoff
-from ..learners.predictors import level_label
 from ..mapping.area_curve import suitable_areas
 from ..rasters.sources import RasterSource
 from ..runtime.monitor import current
+from ..text import level_label
 from ..workflows.species import SpeciesResult
 from .cautions import species_cautions
 from .paper import range_sentence

@@ -38,7 +38,8 @@ def species_report(
     rows, columns = table.cells
     view = maps.view_of(result.window, result.background.window)
     fates = pd.DataFrame({"x": records.table.x, "y": records.table.y, "fate": records.fate})
-    file, points = MapFile(paths.suitability, grid, result.window), (rows + 0.5, columns + 0.5)
+    file, marks = MapFile(paths.suitability, grid, result.window), [maps.Marks("Records", rows + 0.5, columns + 0.5)]
+    outlines: list[maps.Outline] = []
     curves = sorted(result.curves, key=lambda curve: ranked.index(curve.predictor.name))
     sensitive = result.model.settings["sensitive"]
     if sensitive:
@@ -49,10 +50,12 @@ def species_report(
         **_selection_section(result.selector, result.samples, pd.DataFrame() if brief else None),
         **_stability_section(result.stability),
         "cautions": cautions.species_cautions(result),
-        "map": None if sensitive else maps.suitability_map(file, view, points, result.legend, 600 if brief else 1000),
+        "map": None
+        if sensitive
+        else maps.single_map("suitability_map", file, result.legend, view, marks, outlines, 600 if brief else 1000),
         "range_map": None
         if sensitive or brief or paths.range is None
-        else maps.range_map(file._replace(path=paths.range), view, points, paths.binary),
+        else maps.range_map(file._replace(path=paths.range), view, marks, outlines, paths.binary),
         "calibration_plot": None
         if brief or not result.calibration
         else figures.calibration(result.calibration.tenths()),

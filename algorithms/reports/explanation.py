@@ -12,10 +12,10 @@ from matplotlib.figure import Figure
 from scipy.stats import rankdata
 
 from ..evaluation.responses import Surface
-from ..learners.predictors import level_label
 from ..mapping.legends import Legend
 from ..mapping.palette import SUITABILITY_COLOURS
 from ..rasters.geotiff import MapFile
+from ..text import level_label
 from ..workflows.explaining import Explanation
 from . import figures
 from .drawing import ACCENT, BLUE, GREY, INK, as_picture, grid_shape, panels, short

@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 
 from ..evaluation.evidence import Evidence
 from ..evaluation.responses import Curve
-from ..learners.predictors import level_label
 from ..measures.correlation import cluster_predictors
+from ..text import level_label
 from .canvas import Canvas, Scale, Ticks, frame, round_ticks, text_width, x_axis, y_axis
 from .drawing import ACCENT, BLUE, GREY, INK, Picture, as_picture, grid_shape, short, side_legend
 

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from textwrap import wrap
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
@@ -13,61 +13,130 @@ from matplotlib.colors import ListedColormap, to_hex, to_rgba_array
 from matplotlib.figure import Figure
 from PIL import Image
 
-from ..background.areas import Polygon
+from ..background.areas import Area, Polygon, Polygons
 from ..geodesy import is_geographic
 from ..mapping.legends import NO_ANALOGUE, RANGE, Classes, Legend, Ramp
 from ..mapping.marks import SUITABLE, has_mark
-from ..mapping.palette import SUITABILITY_COLOURS, UNSUITABLE
+from ..mapping.palette import UNSUITABLE
 from ..rasters.geotiff import MapFile
 from ..rasters.grid import Grid, Window
 from ..rasters.sources import RasterSource
 from ..runtime.monitor import checkpoint
 from ..samples.samples import Samples
 from .canvas import Canvas, Scale, round_ticks, text_width, x_axis, y_axis
-from .drawing import INK, SAFE_COLOURS, Picture, as_picture, grid_shape, short, side_legend
+from .drawing import GREY, INK, SAFE_COLOURS, Picture, as_picture, grid_shape, short, side_legend
+from .outlines import countries, edge_of, in_view
+from .scale_bar import add_scale_bar
 
 # A map is an image with a palette, which is several times quicker to compress than one of free colours. A ramp's
 # shades come first, and then the same shades as they look where there is no analogue.
 _SHADES, _TRANSPARENT = 127, 255
 
-Points = tuple[np.ndarray, np.ndarray]
+# These show on the dark and the light end of every legend.
+RECORD_COLOUR, AREA_COLOUR, _BORDER_COLOUR = "white", "#e8467c", "#8b939c"
+_MOST_NUMBERED = 99
 
 
-def suitability_map(file: MapFile, view: Window, points: Points, legend: Ramp, pixels: int = 1000) -> Picture:
-    """Draw the part `view` of a map, with records given as fractional rows and columns."""
-    image = _indexed(thumbnail(file, view, pixels), legend)
-    return _map_with_records(image, legend, file.grid, view, points, "#eef1f4").picture("suitability_map")
+class Marks(NamedTuple):
+    """Points on a map, as fractional rows and columns of its grid. `numbered` ones show 1, 2, 3 in their order."""
+
+    label: str
+    rows: np.ndarray
+    columns: np.ndarray
+    colour: str = RECORD_COLOUR
+    numbered: bool = False
 
 
-def range_map(file: MapFile, view: Window, points: Points, binary: Path | None) -> Picture:
+class Outline(NamedTuple):
+    """The edge of polygons in any CRS, or of a set of the map's cells."""
+
+    label: str
+    area: Area | Polygons
+    colour: str = AREA_COLOUR
+
+
+def single_map(
+    name: str,
+    file: MapFile,
+    legend: Legend,
+    view: Window | None = None,
+    marks: Sequence[Marks] = (),
+    outlines: Sequence[Outline] = (),
+    pixels: int = 1000,
+) -> Picture:
+    """Draw the part `view` of a map, with coordinates, countries, a scale bar and a key to all that it shows."""
+    view = view or file.window
+    codes = _indexed(thumbnail(file, view, pixels), legend)
+    return _decorated(codes, legend, file.grid, view, marks, outlines).picture(name)
+
+
+def range_map(
+    file: MapFile, view: Window, marks: Sequence[Marks], outlines: Sequence[Outline], binary: Path | None
+) -> Picture:
     """Draw the likely range and, with the `binary` map, the suitable land that it leaves out."""
     cells = thumbnail(file, view, 1000)
     if binary is not None:
         cells[(cells == 0) & (thumbnail(file._replace(path=binary), view, 1000) == SUITABLE)] = len(RANGE.labels)
     legend = Classes("", (*RANGE.labels, "Suitable, but far from the records"), (*RANGE.colours, "#a6cee3"))
-    return _map_with_records(_indexed(cells, legend), legend, file.grid, view, points, "white").picture("range_map")
+    return _decorated(_indexed(cells, legend), legend, file.grid, view, marks, outlines).picture("range_map")
 
 
-def _map_with_records(codes: np.ndarray, legend: Legend, grid: Grid, view: Window, points: Points, sea: str) -> Canvas:
+def _decorated(
+    codes: np.ndarray, legend: Legend, grid: Grid, view: Window, marks: Sequence[Marks], outlines: Sequence[Outline]
+) -> Canvas:
     west, south, east, north = grid.bounds(view)
     shape = _aspect(grid, view)
     width, height = min(470, 520 / shape), min(470 * shape, 520)
     x_ticks = _coordinate_ticks(west, east, width / 75, "WE" * is_geographic(grid.crs))
     y_ticks = _coordinate_ticks(south, north, height / 45, "SN" * is_geographic(grid.crs))
     left = 12 + text_width([label for _, label in y_ticks])
-    x, y = Scale(west, east, left, left + width), Scale(south, north, 6 + height, 6)
-    canvas = Canvas(x.end + _key_width(legend), max(height + 28, 170))
-    canvas.boxes(x.start, y.end, x.end, y.start, sea)
-    canvas.image(x.start, y.end, x.end, y.start, _image(codes, legend))
-    eastings, northings = grid.position(*points)
-    dots = np.array([x(eastings), y(northings)])[:, view.holds(*points)]
-    diameter = np.sqrt(np.clip(1200 / max(len(eastings), 1), 1.5, 16))
-    dots = np.unique(dots.round(), axis=1) if len(eastings) > 2000 else dots
-    canvas.dots(dots[0], dots[1], diameter, 0.3)
-    x_axis(canvas, x, y.start, x_ticks)
-    y_axis(canvas, x.start, y, y_ticks)
-    _add_key(canvas, x.end + 14, legend, [codes])
+    x, y = Scale(0, 1, left, left + width), Scale(0, 1, 6, 6 + height)
+    edges = [(outline, edge_of(outline.area, grid, view)) for outline in outlines]
+    edges = [(outline, edge) for outline, edge in edges if edge.size]
+    canvas = Canvas(max(x.end + _key_width(legend, [*marks, *outlines]), left + 220), max(height + 48, 170))
+    _add_layers(canvas, x, y, codes, legend, countries(grid, view), edges)
+    _add_marks(canvas, x, y, view, marks)
+    x_axis(canvas, Scale(west, east, x.start, x.end), y.end, x_ticks)
+    y_axis(canvas, x.start, Scale(south, north, y.end, y.start), y_ticks)
+    add_scale_bar(canvas, x, y.end + 33, grid, view)
+    _add_key(canvas, x.end + 14, legend, [codes], marks, [outline for outline, _ in edges])
     return canvas
+
+
+def _add_layers(
+    canvas: Canvas,
+    x: Scale,
+    y: Scale,
+    codes: np.ndarray,
+    legend: Legend,
+    borders: np.ndarray,
+    edges: Sequence[tuple[Outline, np.ndarray]],
+) -> None:
+    """Add a map's cells, lines and frame. `x` and `y` place shares of its width and height."""
+    box, weight = (x.start, y.start, x.end, y.end), 1 if max(x.end - x.start, y.end - y.start) > 300 else 0.65
+    canvas.boxes(*box, "white" if UNSUITABLE in legend.colours else "#eef1f4")
+    canvas.image(*box, _image(codes, legend))
+    canvas.path(x(borders[0]), y(borders[1]), _BORDER_COLOUR, 0.55 * weight)
+    for outline, edge in edges:
+        canvas.path(x(edge[0]), y(edge[1]), outline.colour, 1.2 * weight)
+    canvas.boxes(*box, "none", GREY)
+
+
+def _add_marks(canvas: Canvas, x: Scale, y: Scale, view: Window, marks: Sequence[Marks]) -> None:
+    for _, rows, columns, colour, numbered in marks:
+        seen = np.flatnonzero(view.holds(rows, columns))
+        shares = in_view(rows[seen], columns[seen], view)
+        dots = np.array([x(shares[0]), y(shares[1])])
+        if numbered and len(seen) <= _MOST_NUMBERED:
+            # The first are drawn last, and so lie on top.
+            for number, dot in zip(seen[::-1] + 1, dots.T[::-1]):
+                canvas.dots(dot[:1], dot[1:], 12, 0.6, colour)
+                canvas.text(dot[0], dot[1], str(number), size=7)
+            continue
+        room = min(max(x.end - x.start, y.end - y.start) / 470, 1) ** 0.5
+        diameter = room * np.sqrt(np.clip(3000 / max(len(seen), 1), 7, 30))
+        dots = np.unique(dots.round(), axis=1) if len(seen) > 2000 else dots
+        canvas.dots(dots[0], dots[1], diameter, round(diameter / 8, 2), colour)
 
 
 def _coordinate_ticks(low: float, high: float, most: float, hemispheres: str) -> list[tuple[float, str]]:
@@ -76,41 +145,44 @@ def _coordinate_ticks(low: float, high: float, most: float, hemispheres: str) ->
 
 
 def map_panels(
-    files: Mapping[str, MapFile], legend: Legend, outline: Polygon | None = None, view: Window | None = None
+    files: Mapping[str, MapFile],
+    legend: Legend,
+    outline: Polygon | None = None,
+    view: Window | None = None,
+    marks: Sequence[Marks] = (),
+    outlines: Sequence[Outline] = (),
 ) -> Picture:
-    """Draw small maps under their titles, with one legend, and the `outline` of a polygon on each."""
+    """Draw small maps under their titles, with countries, one legend, and a scale bar for each different extent.
+
+    The known range's `outline`, the `marks` and the `outlines` go on each map that has the grid of the first.
+    """
     first = next(iter(files.values()))
     shape = _aspect(first.grid, view or first.window)
     rows, columns = grid_shape(len(files), 5 if shape > 0.8 else 3 if shape > 0.55 else 2)
     width = min(560 / columns - 8, 260 / shape)
     room = max(width, 60) + 8
     titles = [wrap(short(title, 60).replace("_", " "), int(room / 6), break_on_hyphens=False) for title in files]
-    heading = 10 + 12 * max(map(len, titles))
-    canvas = Canvas(room * columns + _key_width(legend), max(rows * (heading + width * shape) + 4, 170))
-    edges, drawn = None if outline is None else _edges(outline, view or first.window), []
-    for at, (title, file) in enumerate(zip(titles, files.values())):
+    places = [(file.grid, view or file.window) for file in files.values()]
+    alike, heading = len(set(places)) == 1, 10 + 12 * max(map(len, titles))
+    pitch = heading + width * shape + 18 * (not alike)
+    outlines = [*outlines, *([Outline("Known range", outline)] if outline else [])]
+    edges = {p: [(o, edge_of(o.area, *p)) for o in outlines] for p in set(places) if p[0] == first.grid}
+    canvas = Canvas(room * columns + _key_width(legend, [*marks, *outlines]), max(rows * pitch + 4 + 20 * alike, 170))
+    drawn = []
+    for at, (title, file, (grid, window)) in enumerate(zip(titles, files.values(), places)):
         checkpoint()
-        window, left = view or file.window, 4 + at % columns * room
-        own, top = _aspect(file.grid, window), heading + at // columns * (heading + width * shape)
+        left, top, own = 4 + at % columns * room, heading + at // columns * pitch, _aspect(grid, window)
         x, y = Scale(0, 1, left, left + width * min(shape / own, 1)), Scale(0, 1, top, top + width * min(own, shape))
-        drawn.append(_indexed(thumbnail(file, window, int(1.8 * max(x.end - left, y.end - top))), legend))
-        canvas.boxes(left, top, x.end, y.end, "white" if UNSUITABLE in legend.colours else "#e3e7eb", UNSUITABLE)
-        canvas.image(left, top, x.end, y.end, _image(drawn[-1], legend))
-        if edges is not None:
-            canvas.lines(x(edges[0]), y(edges[1]), "white" if legend.colours == SUITABILITY_COLOURS else INK, 0.6)
+        side = max(x.end - left, y.end - top)
+        drawn.append(_indexed(thumbnail(file, window, int(1.8 * side)), legend))
+        _add_layers(canvas, x, y, drawn[-1], legend, countries(grid, window, int(side)), edges.get((grid, window), ()))
+        _add_marks(canvas, x, y, window, marks if grid == first.grid else ())
+        if not alike or at == (rows - 1) * columns:
+            add_scale_bar(canvas, x, y.end + 11, grid, window, qualified=alike)
         for above, line in enumerate(reversed(title)):
             canvas.text(x(0.5), top - 9 - 12 * above, line)
-    _add_key(canvas, room * columns + 10, legend, drawn)
+    _add_key(canvas, room * columns + 10, legend, drawn, marks, outlines)
     return canvas.picture("map_panels")
-
-
-def _edges(polygon: Polygon, window: Window, steps: int = 300) -> np.ndarray:
-    """Return a polygon's outline as (x, y) × ends × segments, in shares of the window's width and height."""
-    lattice = (np.linspace(window[at], window[at + 2] - 1, steps).round().astype(int) for at in (0, 1))
-    inside = polygon.contains(*(part.ravel() for part in np.meshgrid(*lattice, indexing="ij"))).reshape(steps, steps)
-    (row, column), (top, left) = np.nonzero(np.diff(inside, axis=1)), np.nonzero(np.diff(inside, axis=0))
-    upright, level = [[column + 1] * 2, [row, row + 1]], [[left, left + 1], [top + 1] * 2]
-    return np.concatenate([upright, level], axis=2) / steps
 
 
 def _indexed(cells: np.ma.MaskedArray, legend: Legend) -> np.ndarray:
@@ -143,12 +215,24 @@ def _image(codes: np.ndarray, legend: Legend) -> Image.Image:
     return image
 
 
-def _key_width(legend: Legend) -> float:
-    return 104 if isinstance(legend, Ramp) else 40 + text_width([label[:22] for label in legend.labels])
+def _key_width(legend: Legend, extras: Sequence[Marks | Outline]) -> float:
+    labels = [*(extra.label for extra in extras), *([] if isinstance(legend, Ramp) else legend.labels)]
+    return max(104 * isinstance(legend, Ramp), 40 + text_width([line for text in labels for line in _key_lines(text)]))
 
 
-def _add_key(canvas: Canvas, left: float, legend: Legend, maps: list[np.ndarray]) -> None:
-    """Add a ramp's colour bar, and a swatch for each class that the indexed maps show."""
+def _key_lines(label: str) -> list[str]:
+    return wrap(short(label, 66), 22)
+
+
+def _add_key(
+    canvas: Canvas,
+    left: float,
+    legend: Legend,
+    maps: list[np.ndarray],
+    marks: Sequence[Marks],
+    outlines: Sequence[Outline],
+) -> None:
+    """Add a ramp's colour bar, a swatch for each class that the indexed maps show, and the marks and outlines."""
     shown, top = np.bincount(np.concatenate(maps, axis=None), minlength=256)[:_TRANSPARENT], 14.0
     if isinstance(legend, Ramp):
         y, ticks = (
@@ -164,12 +248,22 @@ def _add_key(canvas: Canvas, left: float, legend: Legend, maps: list[np.ndarray]
     else:
         labels = enumerate(legend.labels[:_TRANSPARENT])
         classes = [(code, label) for code, label in labels if label and (code < 2 or shown[code])]
+
+    def entry(label: str) -> float:
+        lines = _key_lines(label)
+        for at, text in enumerate(lines):
+            canvas.text(left + 18, top + 12 * at, text, "left")
+        return top + 12 * len(lines) + 4
+
     for code, label in classes[:16]:
         canvas.boxes(left, top - 5, left + 12, top + 5, to_hex(_palette(legend)[code]))
-        for text in wrap(short(label, 40), 22):
-            canvas.text(left + 18, top, text, "left")
-            top += 12
-        top += 4
+        top = entry(label)
+    for mark in marks:
+        canvas.dots(np.array([left + 6]), np.array([top]), 5.5, 0.7, mark.colour)
+        top = entry(mark.label)
+    for outline in outlines:
+        canvas.lines([left, left + 12], top, outline.colour, 1.4)
+        top = entry(outline.label)
     canvas.height = max(canvas.height, top)
 
 

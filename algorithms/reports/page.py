@@ -13,6 +13,7 @@ from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from ..rasters.labels import Labels
 from ..redaction import shareable
 from ..runtime.monitor import current
 from ..text import count, km2, listing, rounded
@@ -54,6 +55,10 @@ _TEMPLATES.tests["is_verdict"] = lambda text: text.startswith(VERDICT_LABEL)
 
 
 def write_page(path: Path, template: str, **content: Any) -> None:
-    """Render a template into a file. Every page repeats the warnings that the run has given so far."""
+    """Render a template into a file. Every page repeats the warnings that the run has given so far.
+
+    Templates name predictors through `labels`, which goes by their spelling unless the content has its own.
+    """
+    content = {"labels": Labels(), **content}
     page = _TEMPLATES.get_template(template).render(warnings=current().warnings, **content)
     path.write_text(re.sub(r"\n\s*\n", "\n", page), encoding="utf-8")

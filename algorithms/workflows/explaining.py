@@ -16,7 +16,7 @@ from ..evaluation.crossvalidation import Procedure, cross_validate, refit_in_fol
 from ..evaluation.responses import Curve, Surface, response_curves, response_surfaces
 from ..learners.base import subsample_per_class
 from ..learners.model import Model
-from ..learners.predictors import UNSEEN, encode, encode_cells, level_label
+from ..learners.predictors import UNSEEN, encode, encode_cells
 from ..learners.training_rows import TrainingRows
 from ..mapping.extras import extras_for, limiting_factor
 from ..mapping.legends import Legend
@@ -29,7 +29,7 @@ from ..rasters.stack import Box
 from ..runtime.monitor import note, quietly, stage, warn
 from ..samples.folds import FoldSettings, with_folds
 from ..samples.samples import Samples
-from ..text import listing, match_names
+from ..text import level_label, listing, match_names
 from .predicting import model_on_rasters
 from .reduction import model_for_table
 from .sample_table import SampleTable

@@ -52,14 +52,11 @@ class DownloadWorldclim(Algorithm):
     def execute(self, job: Job) -> dict[str, Any]:
         from pathlib import Path
 
-        from qgis.core import QgsApplication
-
         from ...algorithms.downloads.worldclim import Request, download_layers
         from ..network import transport
 
         model, ssp, period = job.text("CLIMATE_MODEL"), job.choice("SSP"), job.choice("PERIOD")
         request = Request(job.choice("VARIABLE"), job.choice("RESOLUTION"), model, ssp, period, job.degrees("EXTENT"))
         base, cache = settings.setting(settings.WORLDCLIM), Path(settings.setting(settings.CACHE))
-        land = Path(QgsApplication.pkgDataPath(), "resources", "data", "world_map.gpkg")
-        download_layers(transport, base, cache, land, request, job.out.layer_file)
+        download_layers(transport, base, cache, settings.world_map_file(), request, job.out.layer_file)
         return job.out.show_layers(f"{model} SSP{ssp} {period}" if model else "WorldClim")

@@ -12,7 +12,7 @@ from PIL import Image
 from redstart.algorithms.rasters.grid import Window
 from redstart.algorithms.reports.canvas import Canvas, round_ticks
 from redstart.algorithms.reports.figures import importance
-from redstart.algorithms.reports.maps import _edges
+from redstart.algorithms.reports.outlines import edge_of
 
 
 def test_a_shape_is_at_the_same_place_in_both_formats():
@@ -43,6 +43,6 @@ def test_ticks_are_round(low, high, labels):
 
 def test_an_outline_follows_the_polygon():
     box = SimpleNamespace(contains=lambda rows, columns: (rows < 2) & (columns >= 3))
-    x, y = _edges(box, Window(0, 0, 4, 4), steps=4)
+    x, y = edge_of(box, None, Window(0, 0, 4, 4)).reshape(2, -1, 3).swapaxes(1, 2)
     segments = set(zip(x[0], y[0], x[1], y[1]))
     assert segments == {(0.75, 0, 0.75, 0.25), (0.75, 0.25, 0.75, 0.5), (0.75, 0.5, 1, 0.5)}
