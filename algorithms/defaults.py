@@ -127,3 +127,6 @@ MAX_NONLINEAR_COMPONENTS = 20
 
 # Dispersal starts in this year, which ends WorldClim's present (1970-2000) and lies within CHELSA's (1981-2010).
 BASELINE_YEAR = 2000
+
+# The map of countries that QGIS ships, within its folder of data.
+WORLD_MAP = "resources/data/world_map.gpkg"

@@ -14,14 +14,14 @@ from ..algorithms.rasters.bands import describe_bands
 from ..algorithms.rasters.geotiff import MapFile
 from ..algorithms.rasters.sources import RasterSource
 from ..algorithms.records.fields import identify_fields
-from ..algorithms.reports.maps import suitability_map, thumbnail
+from ..algorithms.reports.maps import single_map, thumbnail
 from ..algorithms.workflows import predicting
 from .checks import Names, PathLike, as_names, as_path
 from .classifiers import map_classifier
 from .display import Displayed, Summary
 from .frames import Points, as_table
 from .models import as_model, is_model
-from .plots import Plot, cell_centres, require_map
+from .plots import Plot, record_marks, require_map
 from .rasters import Extent, Rasters, as_box, as_sources, sources_for
 from .running import running
 
@@ -60,7 +60,7 @@ class Map(Displayed):
                 table.require_positions()
                 table = table.take(np.flatnonzero(table.placed & ~table.absent & ~table.without_result))
             file = self._file()
-            return Plot(suitability_map(file, file.window, cell_centres(file, table), self._legend))
+            return Plot(single_map("suitability_map", file, self._legend, marks=record_marks(file, table)))
 
     def __fspath__(self) -> str:
         return os.fspath(self.path)

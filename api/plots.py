@@ -4,8 +4,6 @@ from __future__ import annotations
 
 from pathlib import Path
 
-import numpy as np
-
 from ..algorithms.errors import InputError
 from ..algorithms.geodesy import WGS84
 from ..algorithms.measures.correlation import correlations
@@ -13,6 +11,7 @@ from ..algorithms.rasters.geotiff import MapFile
 from ..algorithms.records.roles import RESPONSE_FIELD
 from ..algorithms.reports import figures
 from ..algorithms.reports.drawing import Picture
+from ..algorithms.reports.maps import Marks
 from ..algorithms.tables.table import Table
 from ..algorithms.text import match_names
 from .checks import Names, PathLike, as_names, as_path, check_choice
@@ -57,13 +56,13 @@ def require_map(path: Path) -> Path:
     return path
 
 
-def cell_centres(file: MapFile, records: Table | None) -> tuple[np.ndarray, np.ndarray]:
-    """Return the records as the rows and columns at which a map draws them. Without records, one is nowhere."""
+def record_marks(file: MapFile, records: Table | None) -> list[Marks]:
+    """Return any records as a map draws them, at the centres of their cells."""
     if records is None or len(records) == 0:
-        return np.full(1, np.nan), np.full(1, np.nan)
+        return []
     crs = records.crs or (WGS84 if records.looks_like_degrees() else file.grid.crs)
     rows, columns = file.grid.cells(records.x, records.y, crs)
-    return rows + 0.5, columns + 0.5
+    return [Marks("Records", rows + 0.5, columns + 0.5)]
 
 
 def plot_correlations(

@@ -15,9 +15,8 @@ from ..algorithms.errors import InputError
 from ..algorithms.learners.adapter import ClassifierAdapter
 from ..algorithms.learners.model import Model
 from ..algorithms.learners.modelfile import save_model
-from ..algorithms.rasters.geotiff import MapFile
-from ..algorithms.reports import figures, maps
-from ..algorithms.reports.documents import species_report
+from ..algorithms.reports import figures
+from ..algorithms.reports.documents import range_figure, species_report, suitability_figure
 from ..algorithms.runtime.monitor import warn
 from ..algorithms.tables.table import Fields
 from ..algorithms.text import km2
@@ -27,7 +26,7 @@ from .checks import Names, PathLike, as_path, check_choice, check_seed
 from .display import Displayed, Summary
 from .explanation import plot_curves
 from .frames import Points, as_categories, as_frame, as_table
-from .plots import Plot, cell_centres, require_map
+from .plots import Plot, require_map
 from .rasters import Extent, Rasters, as_box, as_sources, stack_under
 from .running import running
 from .settings import SELECTIONS, as_background, as_folds, as_procedure, shown_settings
@@ -102,12 +101,14 @@ class Result(Displayed):
 
     def plot_map(self) -> Plot:
         """Draw the suitability map with the records."""
-        return Plot(maps.suitability_map(*self._view(self.suitability), self.details.legend))
+        with running():
+            return Plot(suitability_figure(self.details, self._shown(self.suitability)))
 
     def plot_range(self) -> Plot:
         """Draw the likely range with the records, and the suitable land that is far from them."""
         folder = self.suitability.parent
-        return Plot(maps.range_map(*self._view(folder / "range.tif"), require_map(folder / "binary.tif")))
+        with running():
+            return Plot(range_figure(self.details, *(self._shown(folder / f"{n}.tif") for n in ("range", "binary"))))
 
     def plot_importance(self) -> Plot:
         """Draw each predictor's importance as a bar, with a dot for each fold."""
@@ -122,13 +123,11 @@ class Result(Displayed):
     def _fitted(self) -> Model:
         return self.details.model
 
-    def _view(self, path: Path) -> tuple[MapFile, Any, tuple[np.ndarray, np.ndarray]]:
-        """Return a map's file, the part of it to draw, and the places of the records."""
-        details = self.details
+    def _shown(self, path: Path) -> Path:
+        """Return the path of a map that may be drawn with the records."""
         if self._fitted.settings["sensitive"]:
             raise InputError("The species is sensitive, so its records are not drawn. Map it with predict_raster.")
-        file, used = MapFile(require_map(path), details.stack.grid, details.window), details.records.used_points
-        return file, maps.view_of(details.window, details.background.window), cell_centres(file, used)
+        return require_map(path)
 
     def _summary(self) -> Summary:
         details, likely = self.details, self.details.range

@@ -7,6 +7,8 @@ from typing import Any
 
 from qgis.core import QgsApplication, QgsSettings
 
+from ..algorithms import defaults
+
 GBIF, WORLDCLIM, CACHE = "REDSTART_GBIF_ADDRESS", "REDSTART_WORLDCLIM_ADDRESS", "REDSTART_CACHE_FOLDER"
 
 
@@ -40,4 +42,4 @@ def unregister() -> None:
 
 def world_map_file() -> Path:
     """Return the map of countries that QGIS ships."""
-    return Path(QgsApplication.pkgDataPath(), "resources", "data", "world_map.gpkg")
+    return Path(QgsApplication.pkgDataPath(), defaults.WORLD_MAP)

@@ -72,6 +72,8 @@ class Background:
     source_rows: np.ndarray | int = -1
     # How sampling bias is allowed for: by a "target group", by a "bias raster", or not at all.
     bias_correction: str = ""
+    # The study area, if polygons or a distance from the records bound it.
+    area: Area | None = None
 
 
 def draw_background(
@@ -91,12 +93,13 @@ def draw_background(
     if settings.thinning_km:
         records = thin(records, settings.thinning_km, seed)
     lon, lat = table.lonlat[:, records.used]
+    bounded = area if settings.polygons else None
     if method == "absences":
-        return records, background
+        return records, replace(background, area=bounded)
     if method == "nearby":
         return records, _nearby(stack, lon, lat, table.crs, settings.km or defaults.NEARBY_KM, seed)
     if method in ("buffer", "ring", "dissimilar") and not settings.polygons:
-        area = buffer = Buffer(grid, lon, lat, settings.km)
+        area = bounded = buffer = Buffer(grid, lon, lat, settings.km)
         if settings.inner_km >= buffer.km:
             raise InputError(f"The ring's inner distance must be under its outer one, {buffer.km:g} km. Change either.")
     if method == "ring":
@@ -106,7 +109,8 @@ def draw_background(
     if method in ("ring", "dissimilar"):
         warn("These pseudo-absences avoid the places that are hard to tell from presences, so every score is too high.")
     if settings.target_group is not None:
-        return records, _target_group(records, stack, area, settings.target_group, settings.points, seed)
+        background = _target_group(records, stack, area, settings.target_group, settings.points, seed)
+        return records, replace(background, area=bounded)
     window, description = area.window.overlap(stack.window), area.description
     check_size(window, "The background area", "Use a smaller area or coarser rasters.")
     if settings.bias is None:
@@ -122,7 +126,7 @@ def draw_background(
     )
     x, y = grid.points(rows, columns, table)
     correction = "" if settings.bias is None else "bias raster"
-    return records, Background(x, y, values, window, description, bias_correction=correction)
+    return records, Background(x, y, values, window, description, bias_correction=correction, area=bounded)
 
 
 def _method(records: Occurrences, settings: BackgroundSettings) -> str:

@@ -13,6 +13,7 @@ from ..evaluation.stability import Stability
 from ..measures.correlation import correlated_pairs, correlation_matrix, correlations, inflation_factors
 from ..measures.metrics import LABELS
 from ..rasters.geotiff import MapFile
+from ..rasters.grid import Window
 from ..records.fields import describe_fields
 from ..records.occurrences import USED
 from ..samples.samples import Samples
@@ -33,13 +34,8 @@ def species_report(
     path: Path, result: SpeciesResult, paths: MapPaths, settings: Settings, script: str = "", brief: bool = False
 ) -> dict[str, Picture]:
     """Write the report, and return its figures by name. A `brief` page, for a batch, has only three."""
-    records, grid, ranked = result.records, result.stack.grid, result.ranked
-    table = records.used_points
-    rows, columns = table.cells
-    view = maps.view_of(result.window, result.background.window)
+    records, ranked = result.records, result.ranked
     fates = pd.DataFrame({"x": records.table.x, "y": records.table.y, "fate": records.fate})
-    file, marks = MapFile(paths.suitability, grid, result.window), [maps.Marks("Records", rows + 0.5, columns + 0.5)]
-    outlines: list[maps.Outline] = []
     curves = sorted(result.curves, key=lambda curve: ranked.index(curve.predictor.name))
     sensitive = result.model.settings["sensitive"]
     if sensitive:
@@ -72,7 +68,7 @@ def species_report(
         ranked=ranked,
         area=result.background.description,
         stack=result.stack.describe(),
-        cropped=view != result.window,
+        cropped=_view(result) != result.window,
         result=result,
         range_sentence=range_sentence(result),
         rule=defaults.THRESHOLD_RULES[defaults.THRESHOLD_RULE],
@@ -85,6 +81,26 @@ def species_report(
         settings=settings,
     )
     return {picture.name: picture for picture in content.values() if isinstance(picture, Picture)}
+
+
+def suitability_figure(result: SpeciesResult, path: Path, pixels: int = 1000) -> Picture:
+    """Draw a run's suitability map, which is in the file `path`, with its records and study area."""
+    file = MapFile(path, result.stack.grid, result.window)
+    return maps.single_map("suitability_map", file, result.legend, _view(result), *_overlays(result), pixels)
+
+
+def range_figure(result: SpeciesResult, path: Path, binary: Path | None) -> Picture:
+    """Draw a run's likely range, which is in the file `path`, with its records and study area."""
+    return maps.range_map(MapFile(path, result.stack.grid, result.window), _view(result), *_overlays(result), binary)
+
+
+def _view(result: SpeciesResult) -> Window:
+    return maps.view_of(result.window, result.background.window)
+
+
+def _overlays(result: SpeciesResult) -> tuple[list[maps.Marks], list[maps.Outline]]:
+    (rows, columns), area = result.records.used_points.cells, result.background.area
+    return [maps.Marks("Records", rows + 0.5, columns + 0.5)], [maps.Outline("Study area", area)] if area else []
 
 
 def selection_report(
