@@ -32,9 +32,9 @@ def running(inputs: Iterable[object] = (), threads: int = 0) -> Iterator[Run]:
     """Run the enclosed work. No output may replace one of the `inputs`, which are paths or raster sources."""
     check_number("threads", threads, 0, 1024, whole=True)
     monitor = Monitor(info=_log.info, warning=_log.warning, status=_log.info)
-    with monitored(monitor), Outputs(_files(inputs)) as outputs, serial_blas(), workers(threads):
-        with using_world_map(_world_map()):
-            yield Run(outputs, monitor.warnings)
+    world = using_world_map(_world_map())
+    with monitored(monitor), Outputs(_files(inputs)) as outputs, serial_blas(), workers(threads), world:
+        yield Run(outputs, monitor.warnings)
 
 
 @contextmanager

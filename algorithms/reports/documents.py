@@ -46,12 +46,10 @@ def species_report(
         **_selection_section(result.selector, result.samples, pd.DataFrame() if brief else None),
         **_stability_section(result.stability),
         "cautions": cautions.species_cautions(result),
-        "map": None
-        if sensitive
-        else maps.single_map("suitability_map", file, result.legend, view, marks, outlines, 600 if brief else 1000),
+        "map": None if sensitive else suitability_figure(result, paths.suitability, 600 if brief else 1000),
         "range_map": None
         if sensitive or brief or paths.range is None
-        else maps.range_map(file._replace(path=paths.range), view, marks, outlines, paths.binary),
+        else range_figure(result, paths.range, paths.binary),
         "calibration_plot": None
         if brief or not result.calibration
         else figures.calibration(result.calibration.tenths()),
