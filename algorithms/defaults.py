@@ -130,3 +130,11 @@ BASELINE_YEAR = 2000
 
 # The map of countries that QGIS ships, within its folder of data.
 WORLD_MAP = "resources/data/world_map.gpkg"
+
+# The CMIP6 climate models and the periods of WorldClim 2.1's futures, as the R package pastclim lists them.
+WORLDCLIM_MODELS = (
+    *("ACCESS-CM2", "BCC-CSM2-MR", "CMCC-ESM2", "EC-Earth3-Veg", "FIO-ESM-2-0", "GFDL-ESM4", "GISS-E2-1-G"),
+    *("HadGEM3-GC31-LL", "INM-CM5-0", "IPSL-CM6A-LR", "MIROC6", "MPI-ESM1-2-HR", "MRI-ESM2-0", "UKESM1-0-LL"),
+)
+WORLDCLIM_PERIODS = ("2021-2040", "2041-2060", "2061-2080", "2081-2100")
+NO_SUCH_SCENARIO = "Not every combination exists"

@@ -92,6 +92,7 @@ def runs(folder, size):
     model, maps = {"MODEL": main["MODEL"]}, [main["SUITABILITY"]]
     yield "predictpoints", {**model, **table}
     maps.append((yield "predictraster", {**model, **rasters})["SUITABILITY"])
+    yield "checkscenarios", {**model, "SCENARIOS": rasters["PREDICTORS"]}
     yield "projectmodel", {**model, "SCENARIOS": rasters["PREDICTORS"]}
     yield "binarymap", {**model, "SUITABILITY": maps[0]}
     yield "rangechange", {**model, "PRESENT": maps[0], "FUTURES": maps[1:]}

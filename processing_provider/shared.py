@@ -256,6 +256,15 @@ def extrapolated() -> Any:
     return declare.number_result("EXTRAPOLATED", "Share of the map with a predictor outside its training range")
 
 
+def matches() -> Any:
+    return declare.pairs(
+        "MATCHES",
+        "Matches, where names do not tell",
+        "A predictor, and the part of its layers' names that marks them, or “present” to hold it as it is.",
+        ["Predictor", "Layer"],
+    )
+
+
 def scheduler() -> Any:
     return declare.text(
         "SCHEDULER",

@@ -49,7 +49,7 @@ def until(condition):
 
 
 def settle(panel):
-    until(lambda: not panel.session.busy and not panel.session.checking)
+    until(lambda: not panel.session.busy and not panel.session.checking and not panel.projector.checking)
     QTest.qWait(10)
 
 
@@ -75,10 +75,11 @@ def pick(box, text):
     press(box.view(), "Return")
 
 
-def browse(button, path):
+def browse(button, path, *more):
     """Press a button that opens the system's file dialog, and answer with the path."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(path), ""))
+        patch.setattr(QFileDialog, "getOpenFileNames", lambda *_: (list(map(str, (path, *more))), ""))
         patch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(path))
         click(button)
 

@@ -24,6 +24,7 @@ ROWS = {
     "assignfolds": SAMPLES,
     "binarymap": {"SUITABILITY": MAP, "MODEL": MODEL},
     "checkinputs": RECORDS,
+    "checkscenarios": {**FITTED, "SCENARIOS": [Path(f"{layer.stem}_2070.tif") for layer in LAYERS]},
     "cleanoccurrences": {"OCCURRENCES": Path("records.gpkg"), "PREDICTORS": LAYERS},
     "climatepredictors": {
         **{name: [Path(f"{name.lower()}.tif")] for name in ("TMIN", "TMAX", "PRECIPITATION")},

@@ -11,7 +11,7 @@ from ..algorithms.learners import LEARNERS
 from ..algorithms.runtime.monitor import SearchProgress
 from .charts import Search
 from .records_page import POINTS, layer_box
-from .session import Session
+from .session import MODELLING, Session
 from .study import LIMITED
 from .widgets import Collapsible, Notice, Page, button, caption, choices, choose, column, label
 
@@ -37,9 +37,11 @@ class ModelPage(Page):
         self.learner.activated.connect(lambda: session.update(learner=self.learner.currentData()))
         self.search, self.kept, self.failure, self.notice = Search(), label(), Notice(), Notice()
         self._key = label(self.tr("Each grey line repeats the search without some of the places."), "note")
+        self._many = label(self.tr("If you cancel, Run goes on later from the species that are finished."), "note")
         self._live = column(
             label(self.tr("Modelling"), "heading"),
             label(self.tr("You can go on using QGIS meanwhile."), "note"),
+            self._many,
             self.search,
             self.kept,
             self._key,
@@ -71,6 +73,7 @@ class ModelPage(Page):
         self.thinning = QDoubleSpinBox(
             maximum=1000, decimals=1, suffix=" km", specialValueText=self.tr("One record in each cell")
         )
+        self.thinning.setMinimumWidth(40)
         self.thinning.valueChanged.connect(lambda km: session.update(thinning_km=km))
         self.sensitive = QCheckBox(self.tr("Sensitive species"))
         self.sensitive.clicked.connect(lambda ticked: session.update(sensitive=ticked))
@@ -124,14 +127,15 @@ class ModelPage(Page):
         self.everything.setEnabled(session.can_run and not session.checking and whole)
         self.failure.set_findings(session.findings("run"))
         self.notice.set_findings(session.findings("background"))
-        running = session.work.running == "modelspecies"
+        running = session.work.running in MODELLING
         self._form.setVisible(not running)
         self._live.setVisible(running)
+        self._many.setVisible(study.many)
         for part in (self.search, self.kept, self._key):
             part.setVisible(bool(self.search.searches))
 
     def _restart(self) -> None:
-        if self._session.work.running == "modelspecies":
+        if self._session.work.running in MODELLING:
             self.search.searches = {}
             self.kept.clear()
             self._show()
@@ -145,4 +149,5 @@ class ModelPage(Page):
     def _open_dialog(self) -> None:
         import processing
 
-        processing.execAlgorithmDialog("redstart:modelspecies", self._session.model_parameters())
+        name = "modelmanyspecies" if self._session.study.many else "modelspecies"
+        processing.execAlgorithmDialog(f"redstart:{name}", self._session.model_parameters())

@@ -1,4 +1,4 @@
-"""The dock: four steps above, and below them the way forward or the work under way."""
+"""The dock: five steps above, and below them the way forward or the work under way."""
 
 from __future__ import annotations
 
@@ -10,16 +10,20 @@ from qgis.PyQt.QtCore import QEvent, QSize, QTimer
 from qgis.PyQt.QtWidgets import QLabel, QProgressBar, QStackedWidget, QWidget
 
 from ..processing_provider.styles import zoom_to
+from .futures_page import FuturesPage
 from .look import style_sheet
 from .model_page import ModelPage
 from .predictors_page import PredictorsPage
+from .projections import is_showing_projection
+from .projector import Projector
 from .records_page import RecordsPage
 from .results_page import ResultsPage
-from .session import Session
+from .runs import bring_forward
+from .session import MODELLING, Session
 from .steps import Steps
 from .widgets import Notice, arrange, button, column, label, row
 
-RECORDS, PREDICTORS, MODEL, RESULTS = range(4)
+RECORDS, PREDICTORS, MODEL, RESULTS, FUTURES = range(5)
 
 
 class Panel(QgsDockWidget):
@@ -30,13 +34,19 @@ class Panel(QgsDockWidget):
         self.session = session = Session(self)
         self.records, self.predictors = RecordsPage(session, self._canvas), PredictorsPage(session, self._canvas)
         self.model, self.results = ModelPage(session), ResultsPage(self._canvas)
-        self.pages = [self.records, self.predictors, self.model, self.results]
+        self.projector = Projector(session)
+        self.futures = FuturesPage(self.projector)
+        self.pages = [self.records, self.predictors, self.model, self.results, self.futures]
         self._to_zoom = ""
         self._build()
         # QGIS sets the CRS and the view of an empty project a moment after its first layer is added.
         self._zoom = QTimer(self, singleShot=True, interval=150, timeout=self._zoom_now)
         self._relist = QTimer(self, singleShot=True, interval=0, timeout=self._list_runs)
-        session.changed.connect(self._show)
+        self.projector.changed.connect(self._show)
+        self.projector.projected.connect(self._present_projection)
+        self.futures.changed.connect(self._show)
+        self.results.opened.connect(self._carry_onward)
+        self.results.batch.shown.connect(self._look_at)
         session.loaded.connect(self._resume)
         session.added.connect(self._look_at)
         session.modelled.connect(self._present)
@@ -59,21 +69,22 @@ class Panel(QgsDockWidget):
             self._relist.stop()
             self.results.threshold.set_run(None)
             self.results.explainer.shutdown()
+            self.projector.shutdown()
             self.session.shutdown()
 
     def _build(self) -> None:
-        self.steps, self._stack = Steps(), QStackedWidget()
-        titles = self.tr("Records"), self.tr("Predictors"), self.tr("Model"), self.tr("Results")
-        for title, page in zip(titles, self.pages):
-            self.steps.addTab(title)
+        titles = self.tr("Records"), self.tr("Predictors"), self.tr("Model"), self.tr("Results"), self.tr("Futures")
+        self.steps, self._stack = Steps(titles), QStackedWidget()
+        for page in self.pages:
             self._stack.addWidget(page)
-        self.steps.currentChanged.connect(self._show)
+        self.steps.currentChanged.connect(self._enter)
         self.elsewhere, self.status = Notice(), label(role="note")
         self.forward = button("", self._advance, primary=True)
+        self.onward = button(self.tr("Next: other times and places"), lambda: self.steps.setCurrentIndex(FUTURES))
         self.progress = QProgressBar(textVisible=False, accessibleName=self.tr("Progress"))
         self.cancel = button(self.tr("Cancel"), self.session.cancel)
         self._working = column(self.status, row(self.progress, self.cancel))
-        footer = column(self.elsewhere, self._working, self.forward)
+        footer = column(self.elsewhere, self._working, self.forward, self.onward)
         footer.layout().setContentsMargins(10, 8, 10, 10)
         body = _Body()
         arrange(body, (self.steps, self._stack, footer)).layout().setSpacing(0)
@@ -96,14 +107,14 @@ class Panel(QgsDockWidget):
     def _next(self) -> tuple[str, int | None]:
         """Return the main button's text, and the step that it leads to unless it runs the model or opens the report."""
         step, obstacle = self.steps.currentIndex(), self._first_problem()
-        if step == RESULTS and self.results.run is not None:
-            return self.tr("Open the report"), None
+        if step >= RESULTS and self.projector.source is not None:
+            return self.tr("Open the report") if self._has_report() else self.tr("Map the scenarios"), None
         if obstacle and obstacle[0] < step and (obstacle[1] or step >= MODEL):
             back = self.tr("Back to the records"), self.tr("Back to the predictors"), self.tr("Back to the model")
             return back[obstacle[0]], obstacle[0]
         if step == MODEL:
             return self.tr("Run"), None
-        if step == RESULTS:
+        if step >= RESULTS:
             return self.tr("Back to the model"), MODEL
         return (self.tr("Next: predictors"), PREDICTORS) if step == RECORDS else (self.tr("Next: model"), MODEL)
 
@@ -113,26 +124,53 @@ class Panel(QgsDockWidget):
             self.steps.setCurrentIndex(step)
         elif self.steps.currentIndex() == MODEL:
             self.session.run()
+        elif self.steps.currentIndex() == RESULTS:
+            self.results.open_report() if self.results.run else self.results.batch.open_index()
+        elif self._has_report():
+            self.futures.view.open_report()
         else:
-            self.results.open_report()
+            self.projector.run()
+
+    def _has_report(self) -> bool:
+        """Return whether the current step shows results, whose report the main button opens."""
+        shown = {RESULTS: self.projector.source, FUTURES: self.futures.view.projection}
+        return shown.get(self.steps.currentIndex()) is not None
+
+    def _enter(self, step: int) -> None:
+        """Show a step, and on the map what it speaks of."""
+        self.projector.set_active(step == FUTURES)
+        source = self.projector.source
+        if step == FUTURES:
+            self.futures.view.show_map()
+        elif step == RESULTS and source is not None and is_showing_projection():
+            bring_forward(source.layer)
+        self._show()
+
+    def _carry_onward(self) -> None:
+        self.projector.set_source(self.results.run or self.results.batch.batch)
 
     def _show(self) -> None:
         session, step, obstacle = self.session, self.steps.currentIndex(), self._first_problem()
         self._stack.setCurrentIndex(step)
         for at, page in enumerate(self.pages):
-            self.steps.mark(at, {level for level, _ in session.findings(*page.subjects)})
+            self.steps.mark(at, {level for level, _ in self.projector.findings(*page.subjects)})
         text, leads_to = self._next()
         reasons = []
         if obstacle and leads_to == obstacle[0] < step:
             missing = self.tr("Choose records first.") if leads_to == RECORDS else self.tr("Add predictors first.")
             reasons = [("error", obstacle[1]) if obstacle[1] else ("note", missing)]
+        checking = self.projector.checking if step == FUTURES else session.checking
         self.elsewhere.set_findings(
-            reasons or ([("note", self.tr("Checking…"))] if session.checking and not session.busy else [])
+            reasons or ([("note", self.tr("Checking…"))] if checking and not session.busy else [])
         )
         lacking = {RECORDS: not session.study.records, PREDICTORS: not session.study.rasters}.get(step, False)
         self.forward.setText(text)
-        self.forward.setEnabled(session.can_run if step == MODEL and leads_to is None else not lacking or bool(reasons))
-        self._swap_footer(session.busy and not (step == RESULTS and leads_to is None))
+        if leads_to is None and not self._has_report():
+            self.forward.setEnabled(session.can_run if step == MODEL else self.projector.can_run)
+        else:
+            self.forward.setEnabled(not lacking or bool(reasons))
+        self.onward.setVisible(step == RESULTS and self._has_report())
+        self._swap_footer(session.busy and not self._has_report())
         if session.run_is_waiting:
             self.status.setText(session.activity)
 
@@ -147,12 +185,19 @@ class Panel(QgsDockWidget):
     def _start_progress(self) -> None:
         self.progress.setValue(0)
         self.status.setText(self.session.activity)
-        if self.session.work.running == "modelspecies":
+        if self.session.work.running in MODELLING:
             self.steps.setCurrentIndex(MODEL)
 
     def _present(self, layer: Any) -> None:
         self.results.open(layer)
         self.steps.setCurrentIndex(RESULTS)
+        self._look_at(layer)
+
+    def _present_projection(self, source: str, layer: Any) -> None:
+        if run := QgsProject.instance().mapLayer(source):
+            self.results.open(run)
+            self.futures.open(layer)
+            self.steps.setCurrentIndex(FUTURES)
         self._look_at(layer)
 
     def _look_at(self, layer: Any) -> None:
@@ -169,11 +214,12 @@ class Panel(QgsDockWidget):
 
     def _list_runs(self) -> None:
         self.results.refresh()
+        self.futures.refresh()
         self._show()
 
     def _resume(self) -> None:
         self._list_runs()
-        self.steps.setCurrentIndex(RESULTS if self.results.run else RECORDS)
+        self.steps.setCurrentIndex(RESULTS if self.projector.source else RECORDS)
 
 
 class _Body(QWidget):

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsProject, QgsRasterLayer
 
+from ..algorithms import defaults
 from ..algorithms.redaction import without_credentials
 from .study import LIMITED, Study
 
@@ -21,6 +23,22 @@ def rasters_in(folder: str) -> list[str]:
     """
     files = (path for path in Path(folder).iterdir() if path.is_file() and not path.name.startswith("."))
     return sorted(str(path) for path in files if path.suffix.lower() in RASTER_SUFFIXES)
+
+
+def rasters_under(folder: str, results: Path) -> list[str] | None:
+    """Return the raster files in a folder and those within it, other than `results`, or None if it has too many."""
+    found: list[str] = []
+    for visited, (parent, children, _) in enumerate(os.walk(folder)):
+        if visited > defaults.MAX_SCENARIOS:
+            return None
+        children[:] = sorted(name for name in children if name[0] != "." and Path(parent, name) != results)
+        found += rasters_in(parent)
+    return found
+
+
+def extent_of(area: list[float]) -> str:
+    """Return west, south, east and north in degrees as an extent parameter."""
+    return "{0},{2},{1},{3} [EPSG:4326]".format(*area)
 
 
 def label_of(entry: str) -> str:
@@ -60,6 +78,11 @@ def for_model(study: Study, predictors: list[dict[str, Any]]) -> dict[str, Any]:
     return _given({**_inputs(study, used), **settings})
 
 
+def for_batch(study: Study, predictors: list[dict[str, Any]], species: list[str]) -> dict[str, Any]:
+    """Return the parameters of `modelmanyspecies` for these species."""
+    return _given({**for_model(study, predictors), "SPECIES": ";".join(species) if study.skipped else ""})
+
+
 def bands_used(study: Study, predictors: list[dict[str, Any]]) -> list[list[Any]]:
     """Return the arguments of `band` for each predictor that is not left out."""
     layers = [entry if QgsProject.instance().mapLayer(entry) else "" for entry in study.rasters]
@@ -94,7 +117,7 @@ def _inputs(study: Study, predictors: list[dict[str, Any]]) -> dict[str, Any]:
     return {
         **dict(zip(_LAYERS, (study.records, study.study_area, study.target_group, study.bias))),
         "THINNING": study.thinning_km,
-        "SPECIES": study.species,
+        "SPECIES": "*" if study.many else study.species,
         "PRESENCE_FIELD": study.presence_field,
         "SPECIES_FIELD": study.species_field,
         # One coordinate waits until the other is chosen too.

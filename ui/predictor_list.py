@@ -20,7 +20,7 @@ from qgis.PyQt.QtWidgets import (
 
 from ..algorithms.text import natural_key
 from .parameters import label_of
-from .runs import is_run
+from .runs import is_result
 from .session import Session
 from .widgets import arrange, button, label, row, tip
 
@@ -132,7 +132,7 @@ class PredictorList(QTableWidget):
 def project_rasters() -> list[Any]:
     """Return the project's rasters that can be predictors: files, and not our own maps."""
     layers = (layer for layer in QgsProject.instance().mapLayers().values() if isinstance(layer, QgsRasterLayer))
-    files = (layer for layer in layers if layer.providerType() == "gdal" and not is_run(layer))
+    files = (layer for layer in layers if layer.providerType() == "gdal" and not is_result(layer))
     return sorted(files, key=lambda layer: natural_key(layer.name()))
 
 

@@ -2,18 +2,41 @@
 
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsProject
-from qgis.PyQt.QtWidgets import QFileDialog
+from qgis.PyQt.QtCore import QCoreApplication
+from qgis.PyQt.QtWidgets import QComboBox, QFileDialog, QWidget
 
 from .canvas import view_of
 from .correlations import Correlations
-from .parameters import rasters_in
+from .parameters import RASTER_SUFFIXES, extent_of, rasters_in
 from .predictor_list import LayerDialog, PredictorList, project_rasters
 from .runner import Outcome
 from .session import Session
 from .widgets import Buttons, Notice, Page, button, caption, card, choices, column, fill, label
+
+
+def ask_for_rasters(parent: QWidget) -> list[str]:
+    """Return the raster files that the user picks."""
+    title = QCoreApplication.translate("PredictorsPage", "Raster files")
+    kinds = f"{title} (*{' *'.join(RASTER_SUFFIXES)});;* (*)"
+    return [
+        str(Path(p)) for p in QFileDialog.getOpenFileNames(parent, title, QgsProject.instance().homePath(), kinds)[0]
+    ]
+
+
+def resolution_box() -> QComboBox:
+    """Return a list of WorldClim's cell sizes."""
+    return choices(
+        {
+            "10m": QCoreApplication.translate("PredictorsPage", "About 18 km (10′)"),
+            "5m": QCoreApplication.translate("PredictorsPage", "About 9 km (5′)"),
+            "2.5m": QCoreApplication.translate("PredictorsPage", "About 5 km (2.5′), a large download"),
+            "30s": QCoreApplication.translate("PredictorsPage", "About 1 km (30″), a large download"),
+        }.items()
+    )
 
 
 class PredictorsPage(Page):
@@ -23,17 +46,11 @@ class PredictorsPage(Page):
         super().__init__()
         self._session, self._canvas = session, canvas
         self.layers = button(self.tr("Layers…"), self._pick_layers, self.tr("Raster layers of this project"))
+        self.files = button(self.tr("Files…"), self._pick_files, self.tr("Raster files, which need not be loaded"))
         self.folder = button(self.tr("Folder…"), self._pick_folder, self.tr("Every raster file in a folder"))
         self.worldclim = button(self.tr("WorldClim…"), self._toggle_form, self.tr("Download 19 layers of climate"))
         self.worldclim.setCheckable(True)
-        self.resolution = choices(
-            {
-                "10m": self.tr("About 18 km (10′)"),
-                "5m": self.tr("About 9 km (5′)"),
-                "2.5m": self.tr("About 5 km (2.5′), a large download"),
-                "30s": self.tr("About 1 km (30″), a large download"),
-            }.items()
-        )
+        self.resolution = resolution_box()
         self.area = choices()
         self.download = button(self.tr("Download climate"), self._download)
         self._form = card(
@@ -56,7 +73,8 @@ class PredictorsPage(Page):
             column(
                 label(self.tr("What may shape its range?"), "heading"),
                 label(self.tr("Add rasters, such as climate or land cover."), "note"),
-                Buttons(self.layers, self.folder, self.worldclim),
+                Buttons(self.files, self.folder),
+                Buttons(self.layers, self.worldclim),
                 self._form,
                 self.notice,
                 self.mark,
@@ -106,6 +124,9 @@ class PredictorsPage(Page):
         dialog.accepted.connect(lambda: self._session.add_rasters(dialog.ticked()))
         dialog.open()
 
+    def _pick_files(self) -> None:
+        self._session.add_rasters(ask_for_rasters(self))
+
     def _pick_folder(self) -> None:
         folder = QFileDialog.getExistingDirectory(self, self.tr("Folder of rasters"), QgsProject.instance().homePath())
         try:
@@ -126,7 +147,7 @@ class PredictorsPage(Page):
         session, resolution = self._session, self.resolution.currentData()
         given = {"RESOLUTION": resolution, "FOLDER": str(session.study.new_folder(f"WorldClim {resolution}"))}
         if self.area.currentData() == "records":
-            given["EXTENT"] = "{0},{2},{1},{3} [EPSG:4326]".format(*session.check["area"])
+            given["EXTENT"] = extent_of(session.check["area"])
         elif self.area.currentData() == "view":
             given["EXTENT"] = view_of(self._canvas)
 

@@ -14,7 +14,8 @@ from .canvas import view_of
 from .fields_box import FieldsBox
 from .runner import Outcome
 from .session import Session
-from .widgets import Buttons, Notice, Page, button, caption, card, choices, choose, column, fill, label, narrow
+from .species_box import SpeciesBox
+from .widgets import Buttons, Notice, Page, button, caption, card, column, label, narrow
 
 POINTS = QgsMapLayerProxyModel.Filter.PointLayer | QgsMapLayerProxyModel.Filter.NoGeometry
 
@@ -67,9 +68,7 @@ class RecordsPage(Page):
         self._form.hide()
         self.notice = Notice()
         self.columns = button(self.tr("Choose columns and CRS…"), self._import_by_hand)
-        self.species, self.species_notice = choices(), Notice()
-        self.species.activated.connect(lambda: session.update(species=self.species.currentData()))
-        self._species = column(caption(self.tr("Species"), self.species), self.species, self.species_notice)
+        self.species = SpeciesBox(session)
         self.fields = FieldsBox(session)
         self._is_example = card(label(self.tr("This is the example. Choose your own records to start afresh."), "note"))
         self.lay_out(
@@ -83,7 +82,7 @@ class RecordsPage(Page):
                 Buttons(self.file, self.gbif),
                 self._form,
             ),
-            self._species,
+            self.species,
             column(self.notice, self.columns),
             self.fields,
         )
@@ -99,14 +98,8 @@ class RecordsPage(Page):
         self.download.setEnabled(bool(self.name.text().strip()) and not session.busy)
         self._example_notice.set_findings(session.findings("example"))
         self.notice.set_findings(session.findings("records", "fetch"))
-        self.species_notice.set_findings(session.findings("species"))
         failed = {about for about in ("records", "fetch") if any(f[0] == "error" for f in session.findings(about))}
         self.columns.setVisible(bool(self._file if "fetch" in failed else failed and study.records_file))
-        names = session.check["species"]
-        options = [("", self.tr("Choose a species")), *zip(names, names), ("*", self.tr("All of them, as one"))]
-        fill(self.species, options)
-        choose(self.species, study.species)
-        self._species.setVisible(len(names) > 1 or bool(self.species_notice.findings))
 
     def _try_example(self) -> None:
         session, title = self._session, self.tr("Example data")

@@ -7,20 +7,22 @@ from statistics import fmean
 from typing import Any
 
 from qgis.core import QgsProject
-from qgis.PyQt.QtCore import QTimer, QUrl
-from qgis.PyQt.QtGui import QDesktopServices
+from qgis.PyQt.QtCore import QTimer, pyqtSignal
 from qgis.PyQt.QtWidgets import QApplication
 
 from . import runs
+from .batch_view import BatchView
 from .charts import Bars, Curve
 from .explain import Explainer
 from .threshold import Threshold
-from .widgets import Buttons, Collapsible, Notice, Page, button, choices, choose, column, fill, label
+from .widgets import Buttons, Collapsible, Notice, Page, browse, button, choices, choose, column, fill, label
 
 _MOST_CURVES = 12
 
 
 class ResultsPage(Page):
+    opened = pyqtSignal()
+
     def __init__(self, canvas: Any) -> None:
         super().__init__()
         self.run: runs.Run | None = None
@@ -28,7 +30,7 @@ class ResultsPage(Page):
         self.runs = choices()
         self.runs.setAccessibleName(self.tr("Run"))
         self.runs.activated.connect(lambda: self.open(QgsProject.instance().mapLayer(self.runs.currentData())))
-        self.empty = label(role="note")
+        self.empty, self.batch = label(role="note"), BatchView()
         self.headline, self.relies, self.score = label(role="heading"), label(), label(role="note")
         self.doubt, self.cautions = Notice(), Notice()
         self._cautions = Collapsible("", self.cautions)
@@ -57,7 +59,7 @@ class ResultsPage(Page):
             ),
             Buttons(self.copy, self.folder),
         ]
-        self.lay_out(self.runs, self.empty, *self._sections)
+        self.lay_out(self.runs, self.empty, self.batch, *self._sections)
         self._show(None)
 
     def open(self, layer: Any) -> None:
@@ -68,7 +70,7 @@ class ResultsPage(Page):
 
     def refresh(self) -> None:
         """List the project's runs, and show the newest if none is shown."""
-        layers = runs.run_layers()
+        layers = runs.result_layers()
         fill(self.runs, [(layer.id(), runs.title_of(layer)) for layer in layers])
         self.runs.setVisible(bool(layers))
         if layers and self.runs.findData(self._shown) < 0:
@@ -89,11 +91,13 @@ class ResultsPage(Page):
         self.explainer.set_run(self.run)
         for section in self._sections:
             section.setVisible(self.run is not None)
-        self.empty.setVisible(self.run is None)
+        self.batch.set_layer(layer)
+        self.empty.setVisible(self.run is None and self.batch.batch is None)
         lost = self.tr("This run's files are gone or damaged. Run it again.")
         self.empty.setText(lost if layer else self.tr("The map and the answer will show here after a run."))
         if self.run is not None:
             self._describe(self.run.details)
+        self.opened.emit()
 
     def _describe(self, details: dict[str, Any]) -> None:
         selected = details["selected"]
@@ -132,7 +136,7 @@ class ResultsPage(Page):
             self._browse(self.run.file("REPORT").parent)
 
     def _browse(self, path: Path) -> None:
-        if not path.exists() or not QDesktopServices.openUrl(QUrl.fromLocalFile(str(path))):
+        if problem := browse(path):
             lasting = [finding for finding in self.doubt.findings if finding[0] == "error"]
-            self.doubt.set_findings([*lasting, ("warning", self.tr("QGIS could not open {}.").format(path))])
+            self.doubt.set_findings([*lasting, ("warning", problem)])
             self.reveal(self.doubt)

@@ -32,6 +32,7 @@ FILES = {
     "SCRIPT": "script.py",
 }
 _MARK, _RECORDS_MARK = "redstart/run", "redstart/run_records"
+BATCH_MARK, PROJECTION_MARK = "redstart/batch", "redstart/projection"
 _NOTES = {"rasters", "names", "bands", "relative", "threshold"}
 _DETAILS = {
     "headline",
@@ -68,20 +69,27 @@ class Run:
         return Path(self.layer.source()).with_name(FILES[output])
 
     def rasters(self) -> list[Any]:
-        """Return the rasters as they were given or, if a layer has since been removed or renamed, straight from the
-        files.
-        """
-        relative, names = self.notes["relative"], self.notes["names"]
-        unchanged = names == _layer_names(list(names))
-        return [
-            resolve_path(entry, relative) if isinstance(entry, str) else [resolve_path(entry[0], relative), *entry[1:]]
-            for entry in self.notes["rasters" if unchanged else "bands"]
-        ]
+        return rasters_of(self.notes)
 
     def remember(self, **notes: Any) -> None:
         self.notes.update(notes)
         self.layer.setCustomProperty(_MARK, json.dumps(self.notes))
         QgsProject.instance().setDirty(True)
+
+
+def rasters_of(notes: dict[str, Any]) -> list[Any]:
+    """Return a run's rasters as they were given or, if a layer has since been removed or renamed, from the files."""
+    relative, names = notes["relative"], notes["names"]
+    unchanged = names == _layer_names(list(names))
+    return [
+        resolve_path(entry, relative) if isinstance(entry, str) else [resolve_path(entry[0], relative), *entry[1:]]
+        for entry in notes["rasters" if unchanged else "bands"]
+    ]
+
+
+def is_result(layer: Any) -> bool:
+    """Return whether the layer is the map of a run, of a batch or of a projection."""
+    return any(map(layer.customProperty, (_MARK, BATCH_MARK, PROJECTION_MARK)))
 
 
 def is_run(layer: Any) -> bool:
@@ -92,10 +100,20 @@ def records_of_runs() -> list[Any]:
     return [layer for layer in QgsProject.instance().mapLayers().values() if layer.customProperty(_RECORDS_MARK)]
 
 
-def run_layers() -> list[Any]:
-    """Return the runs' maps in the order of the layer tree, where the newest is on top."""
+def marked_layers(*marks: str) -> list[Any]:
+    """Return the layers that have one of these marks, in the order of the layer tree, where the newest is on top."""
     layers = (node.layer() for node in QgsProject.instance().layerTreeRoot().findLayers())
-    return [layer for layer in layers if layer is not None and is_run(layer)]
+    return [layer for layer in layers if layer is not None and any(map(layer.customProperty, marks))]
+
+
+def run_layers() -> list[Any]:
+    """Return the maps of the runs of one species."""
+    return marked_layers(_MARK)
+
+
+def result_layers() -> list[Any]:
+    """Return the maps of the runs and of the batches."""
+    return marked_layers(_MARK, BATCH_MARK)
 
 
 def title_of(layer: Any) -> str:
@@ -146,14 +164,24 @@ def add_run(folder: Path, notes: dict[str, Any]) -> Any:
 
 
 def bring_forward(layer: Any) -> None:
-    """Show this run's layers and hide those of the others, which would cover them."""
+    """Show this map, and hide the other runs, batches and projections, which would cover it."""
     root = QgsProject.instance().layerTreeRoot()
-    for other in run_layers():
+    for other in marked_layers(_MARK, BATCH_MARK, PROJECTION_MARK):
         node = root.findLayer(other.id())
         if other is layer:
-            node.setItemVisibilityCheckedParentRecursive(True)
-        else:
-            (node.parent() if node.parent().name() == title_of(other) else node).setItemVisibilityChecked(False)
+            continue
+        same_folder = Path(other.source()).parent == Path(layer.source()).parent
+        (node if same_folder else _group_of(node)).setItemVisibilityChecked(False)
+    if node := root.findLayer(layer.id()):
+        node.setItemVisibilityCheckedParentRecursive(True)
+
+
+def _group_of(node: Any) -> Any:
+    """Return the group that was made for a layer's results, or the layer's own node if it has left that group."""
+    group = node.parent()
+    while group is not None and group.name() != title_of(node.layer()):
+        group = group.parent()
+    return node if group is None else group
 
 
 def records_layer(path: str, name: str) -> Any:

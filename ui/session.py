@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import json
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,10 +13,11 @@ from typing import Any
 from qgis.core import QgsProject, QgsVectorLayer
 from qgis.PyQt.QtCore import QObject, QTimer, pyqtSignal
 
-from . import parameters, runs
+from . import batches, parameters, runs
 from .runner import Outcome, Runner, wait_for_cancelled
 from .study import FIELDS, Study, load, save
 
+MODELLING = ("modelspecies", "modelmanyspecies")
 # Enough background to show correlations, and quick to draw.
 _CHECK_POINTS = 2000
 _SINGLE_LAYERS = ("records", "study_area", "target_group", "bias")
@@ -23,6 +25,7 @@ _UNCHECKED: dict[str, Any] = {
     "findings": [],
     "ready": False,
     "species": [],
+    "species_records": [],
     "columns": [],
     "fields": {},
     "area": None,
@@ -51,6 +54,7 @@ class Session(QObject):
         # What the last piece of work had to say: about, level and message, as in a check's findings.
         self._remarks: list[list[str]] = []
         self._checked: dict[str, Any] | None = {}
+        self._raw_check = _UNCHECKED
         self._names_are_current = False
         self._watched: list[Any] = []
         self._delay = QTimer(self, singleShot=True, interval=250, timeout=self._start_check)
@@ -88,6 +92,11 @@ class Session(QObject):
         given = bool(self.study.records and self.study.rasters)
         return given and not self.busy and (self.checking or self.check["ready"])
 
+    @property
+    def batch_species(self) -> list[str]:
+        skipped = set(self.study.skipped)
+        return [name for name in self.check["species"] if name not in skipped]
+
     def findings(self, *subjects: str) -> list[tuple[str, str]]:
         """Return the level and message of each finding on these subjects."""
         return [(level, text) for about, level, text in self._remarks + self.check["findings"] if about in subjects]
@@ -112,11 +121,32 @@ class Session(QObject):
             self.update(rasters=list(known.values()), example=False)
 
     def start(
-        self, name: str, given: dict[str, Any], about: str, activity: str, done: Callable[[Outcome], None]
+        self,
+        name: str,
+        given: dict[str, Any],
+        about: str,
+        activity: str,
+        done: Callable[[Outcome], None],
+        failed: Callable[[str], None] | None = None,
     ) -> None:
-        """Run an algorithm. Its error shows beside the field that `about` names."""
+        """Run an algorithm. Unless `failed` takes it, its error shows beside the field that `about` names."""
         self.activity, self._remarks = activity, []
-        self.work.start(name, given, done, lambda message: self.remark(about, "error", message))
+        self.work.start(name, given, done, failed or (lambda message: self.remark(about, "error", message)))
+
+    def folder_to_resume(self, given: dict[str, Any], name: str, detail: str) -> tuple[Path, Callable[[], None]]:
+        """Return the folder for a batch, and a function to call when it has finished.
+
+        A batch that was stopped goes on in its old folder, if it is run again with the same parameters.
+        """
+        key = hashlib.sha256(json.dumps(given, sort_keys=True).encode()).hexdigest()[:16]
+        earlier = self.study.unfinished.get(key, "")
+        folder = Path(earlier) if earlier and Path(earlier).is_dir() else self.study.new_folder(name, detail)
+
+        def others() -> dict[str, str]:
+            return {other: path for other, path in self.study.unfinished.items() if Path(path) != folder}
+
+        self.update(unfinished={**others(), key: str(folder)})
+        return folder, lambda: self.update(unfinished=others())
 
     def cancel(self) -> None:
         self.run_is_waiting = False
@@ -124,6 +154,8 @@ class Session(QObject):
         self.changed.emit()
 
     def model_parameters(self) -> dict[str, Any]:
+        if self.study.many:
+            return parameters.for_batch(self.study, self.check["predictors"], self.batch_species)
         return parameters.for_model(self.study, self.check["predictors"])
 
     def run(self) -> None:
@@ -132,28 +164,61 @@ class Session(QObject):
         if self.checking or not self.check["ready"]:
             self.changed.emit()
             return
-        given, names = self.model_parameters(), self.check["species"]
+        given = self.model_parameters()
+        notes = runs.notes_on(given, parameters.bands_used(self.study, self.check["predictors"]))
+        (self._run_many if self.study.many else self._run_one)(given, notes)
+
+    def _run_one(self, given: dict[str, Any], notes: dict[str, Any]) -> None:
+        names = self.check["species"]
         folder = self.study.new_folder(self.tr("Run"), names[0] if len(names) == 1 else self.study.species.strip("*"))
         outputs = {output: str(folder / file) for output, file in runs.FILES.items()}
-        notes = runs.notes_on(given, parameters.bands_used(self.study, self.check["predictors"]))
 
         def done(_: Outcome) -> None:
             self.modelled.emit(runs.add_run(folder, notes))
 
         self.start("modelspecies", {**parameters.with_layers(given), **outputs}, "run", self.tr("Starting"), done)
 
+    def _run_many(self, given: dict[str, Any], notes: dict[str, Any]) -> None:
+        detail = self.tr("{} species").format(len(self.batch_species))
+        folder, finish = self.folder_to_resume(given, self.tr("Run"), detail)
+        outputs = {"OUTPUT": str(folder), **{key: str(folder / batches.FILES[key]) for key in ("RICHNESS", "SUMMARY")}}
+
+        def done(outcome: Outcome) -> None:
+            finish()
+            self.modelled.emit(batches.add_batch(folder, {**notes, "warnings": outcome.warnings}))
+
+        given = {**parameters.with_layers(given), **outputs}
+        self.start("modelmanyspecies", given, "run", self.tr("Starting"), done)
+
     def _change(self, changes: dict[str, Any]) -> None:
         old = start = self.study
         if changes.get("records", old.records) != old.records:
             # The example's island has nothing to do with anyone's own records.
             afresh: dict[str, Any] = dict.fromkeys(("species", "records_file", *FIELDS), "")
-            start = Study(folder=old.folder) if old.example else replace(old, **afresh)
+            start = Study(folder=old.folder) if old.example else replace(old, many=False, skipped=[], **afresh)
             self.check = {**self.check, "findings": [], "species": [], "columns": [], "fields": {}, "area": None}
         self.study, self._remarks = replace(start, **changes), []
         if self.study.rasters != old.rasters:
             self._names_are_current = False
             self.check = {**self.check, "findings": [], "predictors": [], "correlation": None}
         self._review()
+
+    def _judge_batch(self) -> None:
+        """Adapt the check to a batch. It pooled the species, and did not know which are ticked."""
+        if self.checking:
+            return
+        self.check = check = self._raw_check
+        if not self.study.many:
+            return
+        together = self.tr("All species together: {}")
+        findings = [
+            [about, level, together.format(text) if about == "records" and level != "error" else text]
+            for about, level, text in check["findings"]
+            if (about, level) != ("background", "note")
+        ]
+        lacking = bool(check["species"]) and not self.batch_species
+        findings += [["species", "error", self.tr("Tick at least one species.")]] * lacking
+        self.check = {**check, "findings": findings, "ready": check["ready"] and not lacking}
 
     def _check_parameters(self) -> dict[str, Any]:
         if not self.study.records and not self.study.rasters:
@@ -166,6 +231,7 @@ class Session(QObject):
             self._checked = None
             self._delay.start()
             self._checker.cancel()
+        self._judge_batch()
         self.changed.emit()
 
     def _start_check(self) -> None:
@@ -195,7 +261,9 @@ class Session(QObject):
 
         The user's marks go by name, so they may call for a second check once the names are known.
         """
-        self.check, self._names_are_current = check, True
+        self.check, self._raw_check, self._names_are_current = check, check, True
+        if self.study.many and len(check["species"]) < 2 and "species" in check["fields"]:
+            self.study = replace(self.study, many=False)
         if self.study.species and len(check["species"]) == 1 and self.study.species != check["species"][0]:
             self.study = replace(self.study, species="")
         self._review()
@@ -246,6 +314,6 @@ class Session(QObject):
         gone: dict[str, Any] = {key: "" for key in _SINGLE_LAYERS if not project.mapLayer(getattr(study, key))}
         gone["rasters"] = [entry for entry in study.rasters if project.mapLayer(entry) or Path(entry).is_absolute()]
         self.study, self.check, self._remarks = replace(study, **gone), _UNCHECKED, []
-        self._checked, self._names_are_current = {}, False
+        self._checked, self._raw_check, self._names_are_current = {}, _UNCHECKED, False
         self._review()
         self.loaded.emit()

@@ -25,12 +25,15 @@ LIMITED = ("forward", "consensus")
 class Study:
     """The user's choices in the panel.
 
-    Layers are given by id. `rasters` holds ids or paths, and `categorical` only what the user has set.
+    Layers are given by id. `rasters` holds ids or paths, and `categorical` only what the user has set. With `many`,
+    each species that is not `skipped` gets a model. `unfinished` holds the folders of batches that were stopped.
     """
 
     records: str = ""
     records_file: str = ""
     species: str = ""
+    many: bool = False
+    skipped: list[str] = field(default_factory=list)
     presence_field: str = ""
     species_field: str = ""
     x_field: str = ""
@@ -49,6 +52,11 @@ class Study:
     sensitive: bool = False
     folder: str = ""
     example: bool = False
+    scenarios: list[str] = field(default_factory=list)
+    matches: dict[str, str] = field(default_factory=dict)
+    dispersal: float = 0.0
+    check_units: bool = True
+    unfinished: dict[str, str] = field(default_factory=dict)
 
     @property
     def layers(self) -> list[str]:
@@ -87,7 +95,7 @@ def resolve_path(entry: str, relative: dict[str, str]) -> str:
 def save(study: Study) -> None:
     project = QgsProject.instance()
     if study != Study() or project.readEntry(*_ENTRY)[1]:
-        paths = relative_paths([study.folder, study.records_file, *study.rasters])
+        paths = relative_paths([study.folder, study.records_file, *study.rasters, *study.scenarios])
         project.writeEntry(*_ENTRY, json.dumps({**asdict(study), "relative": paths}))
 
 
@@ -97,9 +105,8 @@ def load() -> Study:
         stored = dict(json.loads(QgsProject.instance().readEntry(*_ENTRY)[0]))
         values = {key: stored[key] for key, usual in asdict(Study()).items() if type(stored.get(key)) is type(usual)}
         relative = dict(stored.get("relative", {}))
-        values["rasters"] = [
-            resolve_path(entry, relative) for entry in values.get("rasters", []) if isinstance(entry, str)
-        ]
+        for key in ("rasters", "scenarios"):
+            values[key] = [resolve_path(entry, relative) for entry in values.get(key, []) if isinstance(entry, str)]
         values.update({key: resolve_path(values[key], relative) for key in ("folder", "records_file") if key in values})
     except (ValueError, TypeError):
         return Study()

@@ -5,10 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterable
 from html import escape
+from pathlib import Path
 from typing import Any
 
 from qgis.gui import QgsScrollArea
-from qgis.PyQt.QtCore import Qt, QTimer
+from qgis.PyQt.QtCore import QCoreApplication, Qt, QTimer, QUrl
+from qgis.PyQt.QtGui import QDesktopServices
 from qgis.PyQt.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -61,6 +63,13 @@ def button(text: str, action: Callable[[], object], help: str = "", primary: boo
     if primary:
         widget.setProperty("role", "primary")
     return widget
+
+
+def browse(path: Path) -> str:
+    """Open a report or a folder outside QGIS. Return a message if that fails."""
+    if path.exists() and QDesktopServices.openUrl(QUrl.fromLocalFile(str(path))):
+        return ""
+    return QCoreApplication.translate("Widgets", "QGIS could not open {}.").format(path)
 
 
 def narrow(box: QComboBox) -> QComboBox:

@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from .. import defaults
 from ..errors import InputError
 from ..geodesy import WGS84
 from ..mapping.aligning import write_layers
@@ -133,7 +134,7 @@ def _tile_order(file: Path, values: np.ndarray) -> list[int]:
 def _no_scenario(request: Request) -> str:
     return (
         f"WorldClim has no {request.model} for SSP {request.ssp}, {request.period}, at {request.resolution}. "
-        "Not every combination exists: check the name, or choose another."
+        f"{defaults.NO_SUCH_SCENARIO}: check the name, or choose another."
     )
 
 

@@ -40,7 +40,8 @@ _MIN_MARGIN_DEGREES = 2.0
 class Finding(NamedTuple):
     """One message about the inputs.
 
-    `about` is records, fields, species, predictors, categorical or background. `level` is note, warning or error.
+    `about` names the input, such as records, fields, species, predictors, categorical or background. `level` is note,
+    warning or error.
     """
 
     about: str
@@ -49,21 +50,11 @@ class Finding(NamedTuple):
 
 
 @dataclass
-class InputCheck:
-    """The findings and a description of the inputs, as plain data.
-
-    `area` is west, south, east and north in degrees: the records, and room for background.
-    """
+class Check:
+    """The findings about some inputs, and whether a run can start with them."""
 
     findings: list[Finding] = field(default_factory=list)
     ready: bool = False
-    species: list[str] = field(default_factory=list)
-    # The records' columns, and the one for each role that is settled.
-    columns: list[str] = field(default_factory=list)
-    fields: dict[str, str] = field(default_factory=dict)
-    area: list[float] | None = None
-    predictors: list[dict[str, Any]] = field(default_factory=list)
-    correlation: dict[str, Any] | None = None
 
     def table(self) -> pd.DataFrame:
         return pd.DataFrame(self.findings, columns=Finding._fields)
@@ -80,6 +71,29 @@ class InputCheck:
                 yield
         except InputError as error:
             self.findings.append(Finding(subject, "error", str(error)))
+
+    def conclude(self, complete: bool) -> None:
+        """Log the findings. The inputs are ready if they are complete and none is an error."""
+        self.ready = complete and all(finding.level != "error" for finding in self.findings)
+        for finding in self.findings:
+            (note if finding.level == "note" else warn)(finding.message)
+
+
+@dataclass
+class InputCheck(Check):
+    """The findings and a description of the inputs, as plain data.
+
+    `area` is west, south, east and north in degrees: the records, and room for background.
+    """
+
+    species: list[str] = field(default_factory=list)
+    species_records: list[int] = field(default_factory=list)
+    # The records' columns, and the one for each role that is settled.
+    columns: list[str] = field(default_factory=list)
+    fields: dict[str, str] = field(default_factory=dict)
+    area: list[float] | None = None
+    predictors: list[dict[str, Any]] = field(default_factory=list)
+    correlation: dict[str, Any] | None = None
 
 
 def check_inputs(
@@ -113,9 +127,7 @@ def check_inputs(
     if stack is not None:
         with stage(0.8, 1), check.about("predictors"):
             _describe_values(check, stack, values or _lattice_values(stack), seed)
-    check.ready = values is not None and all(finding.level != "error" for finding in check.findings)
-    for finding in check.findings:
-        (note if finding.level == "note" else warn)(finding.message)
+    check.conclude(values is not None)
     return check
 
 
@@ -126,7 +138,8 @@ def _check_table(check: InputCheck, table: Table, species: str) -> Table | None:
     check.area, check.fields = _area_around(table), _coordinate_fields(table)
     with check.about("fields"):
         column = check.fields["species"] = species_field_of(table, species)
-        check.species = list(species_rows(table.frame, column)) if column else []
+        rows = species_rows(table.frame, column) if column else {}
+        check.species, check.species_records = list(rows), list(map(len, rows.values()))
         table = identify_fields(table, species)
         check.fields["presence"] = table.fields.presence
     if table.presence is None:

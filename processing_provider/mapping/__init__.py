@@ -1,6 +1,7 @@
 """Algorithms that project, compare and explain models and maps."""
 
 from .binary_map import BinaryMap
+from .check_scenarios import CheckScenarios
 from .compare_maps import CompareMaps
 from .explain_model import ExplainModel
 from .explain_point import ExplainPoint
@@ -12,6 +13,7 @@ from .score_records import ScoreRecords
 
 ALGORITHMS = (
     ProjectModel,
+    CheckScenarios,
     BinaryMap,
     RangeChange,
     MapTrust,

@@ -35,12 +35,7 @@ class ProjectModel(Algorithm):
             *shared.threshold(),
             shared.extra_maps([]),
             *declare.advanced(
-                declare.pairs(
-                    "MATCHES",
-                    "Matches, where names do not tell",
-                    "A predictor, and the part of its layers' names that marks them, or “present” to hold it as it is.",
-                    ["Predictor", "Layer"],
-                ),
+                shared.matches(),
                 shared.check_units(),
                 shared.spread(),
                 shared.clamp(),

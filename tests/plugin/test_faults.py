@@ -223,7 +223,7 @@ def spoiled(attempt, inputs, tmp_path):
     def spoiled(name, key, change):
         change(copy_of(inputs, tmp_path / "changed") / files_of(name)[key])
         message = attempt(name, feedback := Feedback(), **{key: parameters(name, tmp_path / "changed")[key]})
-        if name == "checkinputs" and not message:
+        if name in ("checkinputs", "checkscenarios") and not message:
             message = " ".join(rows_of(tmp_path / "out/output.gpkg").query("level == 'error'")["message"])
         return SimpleNamespace(message=message, log=feedback.text, folder=tmp_path / "out")
 

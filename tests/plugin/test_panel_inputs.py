@@ -68,11 +68,11 @@ def test_too_few_records_show_beside_the_field_and_in_the_way_forward(panel, fol
 def test_several_species_need_a_choice_and_their_names_stay_text(panel, folder):
     give(panel, birds(species=("<b>A</b> a", "B b")), folder)
     go_to(panel, 0)
-    assert "2 species" in words(panel.records.species_notice) and not panel.session.can_run
+    assert "2 species" in words(panel.records.species.notice) and not panel.session.can_run
     assert {label.textFormat() for label in panel.findChildren(QLabel) if "<b>" in label.text()} == {
         Qt.TextFormat.PlainText
     }
-    pick(panel.records.species, "<b>A")
+    pick(panel.records.species.choice, "<b>A")
     settle(panel)
     assert "50 used, 50 of another species" in words(panel.records.notice) and panel.session.can_run
 
@@ -220,7 +220,7 @@ def test_every_control_is_reached_by_tab_and_fits_a_narrow_dock(panel, folder):
     panel.window().activateWindow()
     until(panel.window().isActiveWindow)
     expected = [
-        (panel.records.layer, panel.records.file, panel.records.name, panel.records.species),
+        (panel.records.layer, panel.records.file, panel.records.name, panel.records.species.choice),
         (panel.predictors.folder, panel.predictors.area, panel.predictors.list, panel.predictors.correlations.heat_map),
         (panel.model.selection, panel.model.more.toggle, panel.model.most, panel.model.target_group),
     ]

@@ -14,7 +14,17 @@ PARTS = [
 FOLDERS = ["algorithms", "api", "processing_provider", "ui"]
 FILES = [path for name in FOLDERS for path in sorted((ROOT / name).rglob("*.py"))]
 # The panel holds no science, so it takes from it only words, colours, errors and progress.
-LIGHT = {"defaults", "errors", "runtime.monitor", "redaction", "text", "learners", "selection", "mapping.palette"}
+LIGHT = {
+    "defaults",
+    "errors",
+    "formulas",
+    "runtime.monitor",
+    "redaction",
+    "text",
+    "learners",
+    "selection",
+    "mapping.palette",
+}
 
 # The provider and the API compose no job themselves. Beside workflows and reports, they may import only these.
 FRONT_END = {

@@ -1,0 +1,139 @@
+"""A finished projection: its scenarios on the map one at a time, each with its change."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from qgis.PyQt.QtWidgets import QWidget
+
+from ..algorithms.text import km2
+from .lists import Stepper
+from .projections import PRESENT, Map, Projection, map_kinds
+from .runs import bring_forward
+from .tables import number_in
+from .widgets import Notice, arrange, browse, button, caption, card, choices, choose, column, fill, label
+
+
+class ProjectionView(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self.projection: Projection | None = None
+        # The kinds of map that the user has picked, the latest first. Not every scenario has every kind.
+        self._preferred: list[str] = []
+        self.notice, self.headline, self.range = Notice(), label(role="heading"), label(role="note")
+        self.scenario, self.kind = Stepper(), choices()
+        self.scenario.stepped.connect(self.show_map)
+        self.kind.activated.connect(self._choose_kind)
+        self.change, self.areas = label(), label(role="note")
+        self._facts = card(self.change, self.areas)
+        self.folder = button(self.tr("Open folder"), lambda: self.projection and self._browse(self.projection.folder))
+        self._body = column(
+            column(self.headline, self.range),
+            column(
+                caption(self.tr("Scenario"), self.scenario.box),
+                self.scenario,
+                caption(self.tr("Map"), self.kind),
+                self.kind,
+            ),
+            self._facts,
+        )
+        self._body.layout().setSpacing(16)
+        arrange(self, (self._body, self.notice, self.folder)).layout().setSpacing(16)
+
+    def set_folder(self, folder: Path | None) -> None:
+        earlier, self.projection = self.projection, folder and Projection.of(folder)
+        self.setVisible(folder is not None)
+        for part in (self._body, self.folder):
+            part.setVisible(self.projection is not None)
+        if self.projection is None:
+            self.notice.set_findings([("error", self.tr("This projection's files are gone or damaged. Run it again."))])
+            return
+        maps, subject = self.projection.maps, self.scenario.box.currentData()
+        self.notice.set_findings(("warning", text) for text in self.projection.warnings)
+        self._summarise(self.projection)
+        fill(self.scenario.box, self._subjects(self.projection).items())
+        if earlier is None or earlier.folder != folder:
+            first = next((one for one in maps if one.is_showing), maps[0])
+            subject, self._preferred = first.subject, [first.kind]
+        choose(self.scenario.box, subject)
+        self._describe()
+
+    def show_map(self) -> None:
+        if shown := self._describe():
+            bring_forward(shown.layer)
+
+    def open_report(self) -> None:
+        if self.projection is not None:
+            self._browse(self.projection.report)
+
+    def _subjects(self, projection: Projection) -> dict[str, str]:
+        """Return the title of all that has a map: the present, each group before its scenarios, and the rest."""
+        titles = {one.subject: one.title for one in projection.maps}
+        groups = {row.get("group", ""): row.get("scenarios", "").split(";") for row in projection.summary}
+        order = [PRESENT, *(name for group, members in groups.items() for name in (group, *members) if name), *titles]
+        subjects = {name: titles[name] for name in order if name in titles}
+        for row in projection.summary:
+            if (group := row.get("group")) in subjects and row.get("climate_models", "1") != "1":
+                subjects[group] = self.tr("{}, all models").format(subjects[group])
+        return {**subjects, "": self.tr("All scenarios")} if "" in subjects else subjects
+
+    def _choose_kind(self) -> None:
+        self._preferred.insert(0, self.kind.currentData())
+        self.show_map()
+
+    def _describe(self) -> Map | None:
+        """List the chosen scenario's maps and give its numbers. Return the map to show."""
+        if self.projection is None:
+            return None
+        subject, titles = self.scenario.box.currentData(), map_kinds()
+        maps = {one.kind: one for one in self.projection.maps if one.subject == subject}
+        fill(self.kind, [(kind, titles.get(kind, kind)) for kind in maps])
+        choose(self.kind, next((kind for kind in self._preferred if kind in maps), None))
+        row = self.projection.row_of(subject)
+        self.change.setText("\n".join(self._changes(row)))
+        self.areas.setText(" ".join(self._areas(row)))
+        for part in (self.change, self.areas):
+            part.setVisible(bool(part.text()))
+        self._facts.setVisible(bool(self.change.text() or self.areas.text()))
+        return maps.get(self.kind.currentData())
+
+    def _summarise(self, projection: Projection) -> None:
+        """Give the least and the greatest change among the pathways and periods."""
+        values = (number_in(row, "percent_change_with_dispersal") for row in projection.summary)
+        ends = sorted({_percent(value): value for value in values if value is not None}.values())
+        text = self.tr("The suitable area changes by {0}.")
+        if len(ends) > 1:
+            text = self.tr("The suitable area changes by between {0} and {1}.")
+        nothing = self.tr("The scenarios are mapped.")
+        self.headline.setText(text.format(_percent(ends[0]), _percent(ends[-1])) if ends else nothing)
+        self.range.setText(self.tr("That is the mean of each pathway and period, with no limit to dispersal."))
+        self.range.setVisible(bool(ends))
+
+    def _changes(self, row: dict[str, str]) -> list[str]:
+        lines = {
+            "percent_change_with_dispersal": self.tr("{} with no limit to dispersal"),
+            "percent_change_limited_dispersal": self.tr("{} with the dispersal given"),
+            "percent_change_without_dispersal": self.tr("{} with no dispersal"),
+        }
+        return [
+            text.format(_percent(value)) for key, text in lines.items() if (value := number_in(row, key)) is not None
+        ]
+
+    def _areas(self, row: dict[str, str]) -> list[str]:
+        parts = {
+            "suitable_km2": self.tr("Suitable: {}."),
+            "lost_km2": self.tr("Lost: {}."),
+            "kept_km2": self.tr("Kept: {}."),
+            "gained_km2": self.tr("Gained: {}."),
+            "uncertain_km2": self.tr("Suitable today, but with no analogue then: {}."),
+        }
+        return [text.format(km2(value)) for key, text in parts.items() if (value := number_in(row, key)) is not None]
+
+    def _browse(self, path: Path) -> None:
+        if problem := browse(path):
+            lasting = self.projection.warnings if self.projection else []
+            self.notice.set_findings(("warning", text) for text in [problem, *lasting])
+
+
+def _percent(value: float) -> str:
+    return f"{round(value):+,}%".replace("-", "−").replace("+0%", "0%")

@@ -1,0 +1,137 @@
+"""Finished projections in the project. A projection lives as long as any of its maps."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from qgis.core import QgsProject, QgsRasterLayer
+from qgis.PyQt.QtCore import QCoreApplication
+
+from . import runs
+from .runner import Outcome
+from .tables import read_rows
+
+FILES = {"OUTPUT": "scenarios.csv", "SUMMARY": "summary.csv"}
+PRESENT = "present"
+_NOTES = "projection.json"
+
+
+def map_kinds() -> dict[str, str]:
+    """Return the endings of the maps' file names, each with its title, the most telling first."""
+    return {
+        "change": QCoreApplication.translate("Projections", "Range change"),
+        "agreement": QCoreApplication.translate("Projections", "Share that call it suitable"),
+        "refugia": QCoreApplication.translate("Projections", "Stable refugia"),
+        "suitability": QCoreApplication.translate("Projections", "Suitability"),
+        "mean": QCoreApplication.translate("Projections", "Mean suitability"),
+        "deviation": QCoreApplication.translate("Projections", "Spread between climate models"),
+        "binary": QCoreApplication.translate("Projections", "Suitable or not"),
+        "no_analogue": QCoreApplication.translate("Projections", "No analogue"),
+        "richness": QCoreApplication.translate("Projections", "Species richness"),
+        "loss": QCoreApplication.translate("Projections", "Species lost"),
+        "gain": QCoreApplication.translate("Projections", "Species gained"),
+        "turnover": QCoreApplication.translate("Projections", "Turnover"),
+        "uncertain": QCoreApplication.translate("Projections", "Species with no analogue"),
+    }
+
+
+@dataclass(frozen=True)
+class Map:
+    """One map of a projection. `subject` is a scenario, a group of them, or nothing for all. `run` is a layer's id."""
+
+    layer: Any
+    run: str
+    subject: str
+    title: str
+    kind: str
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.layer.source()).parent
+
+    @property
+    def is_showing(self) -> bool:
+        return QgsProject.instance().layerTreeRoot().findLayer(self.layer.id()).isVisible()
+
+
+@dataclass(frozen=True)
+class Projection:
+    """A finished projection: those of its maps that are in the project, and the rows of its two tables."""
+
+    folder: Path
+    maps: list[Map]
+    scenarios: list[dict[str, str]]
+    summary: list[dict[str, str]]
+    report: Path
+    warnings: list[str]
+
+    @classmethod
+    def of(cls, folder: Path) -> Projection | None:
+        maps = [one for one in _maps() if one.folder == folder and one.layer.isValid()]
+        try:
+            notes = json.loads((folder / _NOTES).read_text(encoding="utf-8"))
+            summary = folder / FILES["SUMMARY"]
+            tables = read_rows(folder / FILES["OUTPUT"], ["scenario"]), read_rows(summary) if summary.exists() else []
+            return cls(folder, maps, *tables, folder / notes["report"], notes["warnings"]) if maps else None
+        except (OSError, ValueError, KeyError, TypeError):
+            return None
+
+    def row_of(self, subject: str) -> dict[str, str]:
+        """Return the numbers of a scenario or a group, which are none for any other subject."""
+        rows = {row["scenario"]: row for row in self.scenarios if "species" not in row}
+        groups = {row.get("scenario") or row.get("group"): row for row in self.summary}
+        return rows.get(subject) or groups.get(subject, {})
+
+
+def folders_of(run: Any) -> list[Path]:
+    """Return the folders of the projections of a run or a batch, the newest first."""
+    return list(dict.fromkeys(one.folder for one in _maps() if one.run == run.id()))
+
+
+def is_showing_projection() -> bool:
+    return any(one.is_showing for one in _maps())
+
+
+def add_projection(folder: Path, run: str, outcome: Outcome) -> Any:
+    """Put a projection's maps in a closed group for each kind, with one showing, and return that one."""
+    notes = {"report": Path(outcome.results["REPORT"]).name, "warnings": outcome.warnings}
+    with suppress(OSError):
+        (folder / _NOTES).write_text(json.dumps(notes), encoding="utf-8")
+    project, kinds = QgsProject.instance(), map_kinds()
+    names = {path: details.name for path, details in outcome.context.layersToLoadOnCompletion().items()}
+    by_kind: dict[str, list[Any]] = {kind: [] for kind in kinds}
+    for path in outcome.results["LAYERS"]:
+        subject, kind = _split(Path(path).stem, list(kinds))
+        layer = QgsRasterLayer(path, names.get(path, subject))
+        layer.setCustomProperty(runs.PROJECTION_MARK, json.dumps([run, subject, layer.name(), kind]))
+        by_kind.setdefault(kind, []).append(layer)
+    layers = project.addMapLayers([layer for same in by_kind.values() for layer in same], False)
+    top = project.layerTreeRoot().insertGroup(0, folder.name)
+    for kind, same in by_kind.items():
+        if same:
+            group = top.addGroup(kinds.get(kind, kind))
+            group.setExpanded(False)
+            for layer in same:
+                group.addLayer(layer).setExpanded(False)
+    top.setItemVisibilityCheckedRecursive(False)
+    runs.bring_forward(layers[0])
+    return layers[0]
+
+
+def _split(stem: str, kinds: Sequence[str]) -> tuple[str, str]:
+    """Return the subject and the kind of a map whose file is called SUBJECT_kind."""
+    kind = next((kind for kind in kinds if f"_{stem}".endswith(f"_{kind}")), stem.rpartition("_")[2])
+    return stem[: -len(kind)].removesuffix("_"), kind
+
+
+def _maps() -> list[Map]:
+    maps = []
+    for layer in runs.marked_layers(runs.PROJECTION_MARK):
+        with suppress(ValueError, TypeError):
+            maps.append(Map(layer, *json.loads(layer.customProperty(runs.PROJECTION_MARK))))
+    return maps
