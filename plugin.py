@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import Qgis, QgsApplication
+from qgis.gui import QgsGui
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import QCoreApplication, QLocale, Qt, QTranslator
 from qgis.PyQt.QtGui import QIcon
@@ -13,6 +14,7 @@ from qgis.PyQt.QtWidgets import QAction, QMenu, QPushButton
 
 from . import libraries
 from .processing_provider.base import ICONS
+from .processing_provider.dialog_widgets import ChoiceFactory
 from .processing_provider.modeller import WorkflowProvider
 from .processing_provider.provider import RedstartProvider
 
@@ -31,6 +33,7 @@ class RedstartPlugin:
         self.installer: Any = None
         self.actions: dict[str, QAction] = {}
         self._offer: Any = None
+        self._choices: ChoiceFactory | None = None
         self._translator = QTranslator()
         if self._translator.load(QLocale(QgsApplication.locale()), "redstart", "_", str(TRANSLATIONS)):
             QCoreApplication.installTranslator(self._translator)
@@ -42,11 +45,15 @@ class RedstartPlugin:
         if self.provider is None:
             libraries.activate()
             self.provider, self.workflows = RedstartProvider(), WorkflowProvider()
+            self.provider.dialog_defaults = self._dialog_defaults
             for provider in (self.provider, self.workflows):
                 QgsApplication.processingRegistry().addProvider(provider)
 
     def initGui(self) -> None:
         self.initProcessing()
+        choices = ChoiceFactory()
+        if QgsGui.processingGuiRegistry().addParameterWidgetFactory(choices):
+            self._choices = choices
         if self.iface is None:
             return
         panel = self._add_action("panel", QIcon(str(ICONS / "redstart.svg")), self.tr("Model a species"))
@@ -65,6 +72,8 @@ class RedstartPlugin:
 
     def unload(self) -> None:
         self._withdraw_offer()
+        if self._choices is not None:
+            QgsGui.processingGuiRegistry().removeParameterWidgetFactory(self._choices)
         for action in self.actions.values():
             self.iface.removePluginMenu(MENU, action)
             self.iface.removeToolBarIcon(action)
@@ -79,7 +88,7 @@ class RedstartPlugin:
                 QgsApplication.processingRegistry().removeProvider(name)
         QCoreApplication.removeTranslator(self._translator)
         self.actions = {}
-        self.provider = self.workflows = self.panel = self.installer = None
+        self.provider = self.workflows = self.panel = self.installer = self._choices = None
 
     def show_panel(self) -> None:
         """Open the panel or, while libraries are missing or too old, the installer, which says so."""
@@ -103,6 +112,13 @@ class RedstartPlugin:
         self.installer.show()
         self.installer.raise_()
         self.installer.activateWindow()
+
+    def _dialog_defaults(self, algorithm: Any) -> dict[str, Any]:
+        if self.panel is None or self.panel.results.run is None:
+            return {}
+        from .ui.dialog_defaults import dialog_defaults
+
+        return dialog_defaults(self.panel.results.run, algorithm)
 
     def _add_action(self, name: str, icon: QIcon, text: str) -> QAction:
         action = self.actions[name] = QAction(icon, text, self.iface.mainWindow())

@@ -6,6 +6,7 @@ import gc
 import inspect
 import os
 import traceback
+from collections.abc import Callable
 from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -23,6 +24,7 @@ from ..algorithms import defaults
 from ..algorithms.errors import Cancelled, InputError
 from ..algorithms.redaction import without_credentials
 from ..algorithms.runtime.monitor import Monitor, checkpoint, monitored
+from . import search_words
 
 if TYPE_CHECKING:
     from .job import Job
@@ -45,6 +47,9 @@ _USER_ERRORS = (InputError, Cancelled, ModuleNotFoundError, MemoryError, OSError
 
 class Provider(QgsProcessingProvider):
     """What both of Redstart's providers share: the icon, and GeoTIFF as the only raster format."""
+
+    # It gives the values with which an algorithm's dialog starts.
+    dialog_defaults: Callable[[Any], dict[str, Any]] | None = None
 
     def icon(self) -> QIcon:
         return QIcon(self.svgIconPath())
@@ -92,7 +97,8 @@ class Algorithm(QgsProcessingAlgorithm):
         return GROUPS[self.section]
 
     def tags(self) -> list[str]:
-        return ["sdm", "species", "niche", *self.keywords.split()]
+        more = (search_words.BY_PARAMETER.get(parameter.name(), "") for parameter in self.parameterDefinitions())
+        return list(dict.fromkeys(" ".join(["sdm enm species niche", self.keywords, *more]).split()))
 
     def icon(self) -> QIcon:
         return QIcon(self.svgIconPath())
@@ -113,6 +119,16 @@ class Algorithm(QgsProcessingAlgorithm):
                 self.addParameter(entry)
             else:
                 self.addOutput(entry)
+
+    def createCustomParametersWidget(self, parent: Any = None) -> None:
+        """Set the values with which the dialog starts, and leave the dialog itself to Processing.
+
+        Only the copy of an algorithm that a dialog is about to show gets this call. Scripts and models never do.
+        """
+        provider = self.provider()
+        if isinstance(provider, Provider) and provider.dialog_defaults:
+            for name, value in provider.dialog_defaults(self).items():
+                self.parameterDefinition(name).setGuiDefaultValueOverride(value)
 
     def checkParameterValues(self, parameters: dict[str, Any], context: Any) -> tuple[bool, str]:
         """Check the parameters, except rasters.

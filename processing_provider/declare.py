@@ -9,11 +9,17 @@ from qgis import core
 
 _SOURCE = core.QgsProcessing.SourceType
 _TEMPORARY = core.QgsProcessing.TEMPORARY_OUTPUT
-_MODEL_FILES = "Redstart models (*.redstart)"
+MODEL_FILES = "Redstart models (*.redstart)"
 
 
 def _with_help(parameter: Any, help: str) -> Any:
     parameter.setHelp(help)
+    return parameter
+
+
+def with_own_widget(parameter: Any) -> Any:
+    """Give a choice or a species field its widget from `dialog_widgets`, and return it."""
+    parameter.setMetadata({"widget_wrapper": {"class": f"{__package__}.dialog_widgets.Wrapper"}})
     return parameter
 
 
@@ -42,7 +48,7 @@ def raster(name: str, label: str, help: str, optional: bool = True) -> Any:
     return _with_help(core.QgsProcessingParameterRasterLayer(name, label, None, optional), help)
 
 
-def file(name: str, label: str, help: str, kinds: str = _MODEL_FILES, optional: bool = False) -> Any:
+def file(name: str, label: str, help: str, kinds: str = MODEL_FILES, optional: bool = False) -> Any:
     kinds = f"{kinds};;All files (*.*)"
     return _with_help(core.QgsProcessingParameterFile(name, label, fileFilter=kinds, optional=optional), help)
 
@@ -75,7 +81,8 @@ def choice(
     several = isinstance(default, list)
     first = (default or None) if several else default or options[0]
     optional |= default == []
-    return _with_help(core.QgsProcessingParameterEnum(name, label, options, several, first, optional, True), help)
+    parameter = core.QgsProcessingParameterEnum(name, label, options, several, first, optional, True)
+    return _with_help(with_own_widget(parameter), help)
 
 
 def flag(name: str, label: str, help: str, default: bool) -> Any:
@@ -134,7 +141,7 @@ def extra_raster(name: str, label: str, help: str) -> Any:
     return _with_help(core.QgsProcessingParameterRasterDestination(name, label, _TEMPORARY, True, True), help)
 
 
-def file_output(name: str, label: str, help: str, kinds: str = _MODEL_FILES, optional: bool = False) -> Any:
+def file_output(name: str, label: str, help: str, kinds: str = MODEL_FILES, optional: bool = False) -> Any:
     default = None if optional else _TEMPORARY
     return _with_help(
         core.QgsProcessingParameterFileDestination(name, label, kinds, default, optional, not optional), help

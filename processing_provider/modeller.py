@@ -10,6 +10,7 @@ from typing import Any
 
 from qgis.core import QgsProcessingModelAlgorithm
 
+from . import declare
 from .base import Provider
 
 FOLDER = Path(__file__).resolve().parent.parent / "models"
@@ -26,6 +27,9 @@ class WorkflowProvider(Provider):
         for path in sorted(FOLDER.glob("*.model3")):
             model = QgsProcessingModelAlgorithm()
             if model.fromFile(str(path)):
+                for parameter in model.parameterDefinitions():
+                    if parameter.type() == "enum":
+                        declare.with_own_widget(parameter)
                 self.addAlgorithm(model)
 
     def open_in_modeller(self, name: str) -> Any:

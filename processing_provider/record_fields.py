@@ -43,7 +43,8 @@ def species() -> Any:
 
 def species_of_many() -> Any:
     help = "If empty, it is found from headers and values. Case, spaces and underscores do not tell names apart."
-    return declare.field("SPECIES_FIELD", "Species field", help, None, "OCCURRENCES", True)
+    field = declare.field("SPECIES_FIELD", "Species field", help, None, "OCCURRENCES", True)
+    return declare.with_own_widget(field)
 
 
 def parameters(with_species: bool = True) -> list[Any]:

@@ -9,6 +9,7 @@ from qgis.PyQt.QtWidgets import QCheckBox, QDoubleSpinBox, QSpinBox
 from ..algorithms import defaults
 from ..algorithms.learners import LEARNERS
 from ..algorithms.runtime.monitor import SearchProgress
+from ..processing_provider.choice_labels import choice_labels
 from .charts import Search
 from .records_page import POINTS, layer_box
 from .session import MODELLING, Session
@@ -23,17 +24,16 @@ class ModelPage(Page):
         super().__init__()
         self._session = session
         self._methods = {
-            "forward": (self.tr("Forward (recommended)"), self.tr("Adds predictors while the fit improves enough.")),
-            "consensus": (self.tr("Consensus ranking"), self.tr("Keeps those that several rankings put on top.")),
-            "spearman": (self.tr("Drop correlated ones"), self.tr("Drops one of each closely correlated pair.")),
-            "vif": (self.tr("Variance inflation"), self.tr("Drops those that the other predictors explain.")),
-            "none": (self.tr("Use all"), self.tr("Uses every ticked predictor.")),
+            "forward": self.tr("Adds predictors while the fit improves enough."),
+            "consensus": self.tr("Keeps those that several rankings put on top."),
+            "spearman": self.tr("Drops one of each closely correlated pair."),
+            "vif": self.tr("Drops those that the other predictors explain."),
+            "none": self.tr("Uses every ticked predictor."),
         }
-        self.selection = choices((method, texts[0]) for method, texts in self._methods.items())
+        self.selection = choices(choice_labels("SELECTION", self._methods).items())
         self.selection.activated.connect(lambda: session.update(selection=self.selection.currentData()))
         self._about_selection = label(role="note")
-        names = {method: entry.title[0].upper() + entry.title[1:] for method, entry in LEARNERS.items()}
-        self.learner = choices({**names, "ensemble": self.tr("Ensemble (recommended)")}.items())
+        self.learner = choices(choice_labels("LEARNER", LEARNERS).items())
         self.learner.activated.connect(lambda: session.update(learner=self.learner.currentData()))
         self.search, self.kept, self.failure, self.notice = Search(), label(), Notice(), Notice()
         self._key = label(self.tr("Each grey line repeats the search without some of the places."), "note")
@@ -112,7 +112,7 @@ class ModelPage(Page):
         session, study = self._session, self._session.study
         choose(self.selection, study.selection)
         choose(self.learner, study.learner)
-        self._about_selection.setText(self._methods[self.selection.currentData()][1])
+        self._about_selection.setText(self._methods[self.selection.currentData()])
         self.sensitive.setChecked(study.sensitive)
         self.most.setValue(study.most)
         # Setting the same value again would rewrite what the user is typing.
