@@ -10,11 +10,12 @@ from typing import Any
 import pandas as pd
 
 from ..algorithms import defaults
+from ..algorithms.mapping.dispersal import Dispersal
 from ..algorithms.mapping.mapset import MapSet
 from ..algorithms.reports.maps import map_panels
 from ..algorithms.reports.projection import projection_report
 from ..algorithms.workflows.projection import ProjectionSettings, project
-from ..algorithms.workflows.ranges import RangeComparison
+from ..algorithms.workflows.ranges import RangeComparison, RangeSettings
 from .checks import Names, PathLike, as_names, as_path, check_choice
 from .display import Displayed, Summary
 from .models import as_model
@@ -47,6 +48,16 @@ class Projection(Displayed):
     def table(self) -> pd.DataFrame:
         """A row for the present, if it was given, and for each scenario, with areas in km² and their intervals."""
         return self._details.table.copy()
+
+    @property
+    def summary(self) -> pd.DataFrame:
+        """A row for each pathway and period, with the mean over its climate models, their range, and the refugia."""
+        return self._details.summary.copy()
+
+    @property
+    def refugia_km2(self) -> float | None:
+        """The area that is suitable today and in every scenario, or None without the present."""
+        return self._details.refugia_km2
 
     @property
     def threshold(self) -> float:
@@ -83,6 +94,10 @@ def project_model(
     *,
     present: Rasters = (),
     threshold: float | str = "auto",
+    dispersal: float | None = None,
+    baseline_year: int = defaults.BASELINE_YEAR,
+    present_range: PathLike | None = None,
+    scenario_labels: Mapping[str, str] | None = None,
     extra_maps: Names = (),
     matches: Mapping[str, str] | None = None,
     extent: Extent | None = None,
@@ -105,6 +120,15 @@ def project_model(
         Today's predictors, for the change in range, and for the layers that no scenario has.
     threshold : float or str, default="auto"
         The suitability from which a cell is suitable, or the name of one of the model's `thresholds`.
+    dispersal : float, optional
+        The km that the species can spread in a year. It adds a case between no dispersal and full dispersal.
+    baseline_year : int, default=2000
+        The year in which dispersal starts. It lasts until the middle of each scenario's period.
+    present_range : str or Path, optional
+        A map with 1 where the species lives, from which dispersal starts. By default, all land that is suitable today.
+    scenario_labels : dict, optional
+        For a part of some scenarios' names, what they are, as in `{"hot": "MIROC6 / ssp585 / 2081-2100"}`. An empty
+        part stays as the names tell it.
     extra_maps : list of str, optional
         Any of "mess", "clamping", "applicability", "spread" and "limiting".
     matches : dict, optional
@@ -132,14 +156,17 @@ def project_model(
     now, layers, folder = as_sources(present), as_sources(scenarios), Path(as_path(folder, "folder")).absolute()
     extras = [check_choice("extra_maps", kind, defaults.EXTRA_MAPS) for kind in as_names(extra_maps)]
     area = check_choice("map_area", map_area, defaults.MAP_AREAS)
+    origin = as_sources(() if present_range is None else as_path(present_range, "present_range"))
+    speed = None if dispersal is None else Dispersal(dispersal, baseline_year)
+    ranges = RangeSettings(speed, next(iter(origin), None), dict(scenario_labels or {}))
     settings = ProjectionSettings(
-        as_threshold(threshold), extras, "auto", dict(matches or {}), as_box(extent), check_units, area
+        as_threshold(threshold), extras, "auto", dict(matches or {}), as_box(extent), check_units, area, ranges
     )
-    with running([model, *now, *layers], threads) as run:
+    with running([model, *now, *layers, *origin], threads) as run:
         fitted, report = as_model(model), run.outputs.stage(folder / "report.html")
         sources = sources_for(fitted, [*now, *layers])
         maps = MapSet(lambda stem: run.outputs.stage(folder / f"{stem}.tif"))
         found = project(fitted, sources[: len(now)], sources[len(now) :], settings, maps)
         shown = shown_settings(learner=fitted.core.title, predictors=", ".join(fitted.names), map_area=area)
-        projection_report(report, found.table, maps, found.description, found.scenarios, found.verdict, shown)
+        projection_report(report, found, shown)
     return Projection(folder / "report.html", run.warnings, found)

@@ -30,6 +30,7 @@ from ..algorithms.runtime.outputs import Outputs, Place, WriteError, check_folde
 from ..algorithms.tables.database import DRIVERS, Database
 from ..algorithms.tables.geopackage import insert_rows
 from ..algorithms.text import check_path_encoding, unique_names
+from .layer_groups import LayerGroups
 from .loaded_layers import LoadedLayers
 from .places import PROVIDER, default_table, is_database, place_of, split_destination
 from .rows import Rows
@@ -52,6 +53,7 @@ class Destinations:
         self._zoom_to = ""
         self._to_load: list[tuple[str, Any]] = []
         self._styles: dict[str, Callable[[Any], None]] = {}
+        self._placings: dict[str, Callable[[Any], None]] = {}
         for definition in algorithm.destinationParameterDefinitions():
             name, target = definition.name(), self._target(definition)
             if not target:
@@ -173,15 +175,18 @@ class Destinations:
     def maps(self, folder: str) -> MapSet:
         return MapSet(lambda stem: self.file_in(folder, f"{stem}.tif"))
 
-    def show_maps(self, folder: str, maps: MapSet) -> list[str]:
-        """Style them, load each kind into a group, and give their final paths."""
-        shown = []
-        for kind, files in maps.files.items():
-            paths = [str(Path(self.results[folder]) / file.path.name) for file in files.values()]
-            self.style_all(paths, maps.legends[kind])
-            self.show_rasters("LAYERS", paths, maps.legends[kind].title)
-            shown += paths
-        return shown
+    def show_maps(self, folder: str, maps: MapSet, title: str = "") -> list[str]:
+        """Style the maps and give their final paths. They load under `title` in a group for each kind, one showing."""
+        paths = {
+            kind: [str(Path(self.results[folder]) / file.path.name) for file in files.values()]
+            for kind, files in maps.files.items()
+        }
+        groups = LayerGroups(title or self._algorithm.displayName())
+        for kind in maps.kinds:
+            self.style_all(paths[kind], maps.legends[kind])
+            self.show_rasters("LAYERS", paths[kind], "")
+            self._placings.update({path: groups.place_in(maps.legends[kind].title) for path in paths[kind]})
+        return [path for of_kind in paths.values() for path in of_kind]
 
     def finish(self, context: Any) -> None:
         """Style and load the outputs. This runs on the main thread, after the files are in place."""
@@ -212,7 +217,7 @@ class Destinations:
             context.addLayerToLoadOnCompletion(path, details)
             if path in self._styles:
                 context.layerToLoadOnCompletionDetails(path).setPostProcessor(
-                    style_on_load(self._styles[path], path == self._zoom_to)
+                    style_on_load(self._styles[path], path == self._zoom_to, self._placings.get(path))
                 )
 
     def _stage_sink(self, name: str, target: str, table: str) -> None:

@@ -100,13 +100,15 @@ def zoom_to(canvas: Any, layer: Any) -> None:
 
 
 class _Styler(QgsProcessingLayerPostProcessorInterface):
-    def __init__(self, style: Style, zoom: bool) -> None:
+    def __init__(self, style: Style, zoom: bool, place: Callable[[Any], None] | None) -> None:
         super().__init__()
-        self._style, self._zoom = style, zoom
+        self._style, self._zoom, self._place = style, zoom, place
 
     def postProcessLayer(self, layer: Any, context: Any, feedback: Any) -> None:
         self._style(layer)
         layer.triggerRepaint()
+        if self._place:
+            self._place(layer)
         if self._zoom and qgis.utils.iface is not None:
             zoom_to(qgis.utils.iface.mapCanvas(), layer)
 
@@ -115,7 +117,9 @@ class _Styler(QgsProcessingLayerPostProcessorInterface):
 _stylers: list[_Styler] = []
 
 
-def style_on_load(style: Style, zoom: bool = False) -> QgsProcessingLayerPostProcessorInterface:
-    """Return what styles a layer once Processing has loaded it and, with `zoom`, brings it into view."""
-    _stylers.append(_Styler(style, zoom))
+def style_on_load(
+    style: Style, zoom: bool = False, place: Callable[[Any], None] | None = None
+) -> QgsProcessingLayerPostProcessorInterface:
+    """Return what styles a layer once Processing has loaded it. It may also `place` it, and `zoom` to it."""
+    _stylers.append(_Styler(style, zoom, place))
     return _stylers[-1]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,6 +20,10 @@ from .tiles import write_rasters
 
 # The class of change, by whether a cell is suitable now and by its class in the future. See `legends.CHANGE`.
 _CHANGE = np.array([[0, 2, 4], [1, 3, 5]], np.uint8)
+LOST, GAINED, KEPT, UNCERTAIN, OUT_OF_REACH = 1, 2, 3, 5, 6
+
+# Says whether a species can reach each of some points in a CRS.
+Reach = Callable[[np.ndarray, np.ndarray, str], np.ndarray]
 
 
 @dataclass(frozen=True)
@@ -38,9 +42,22 @@ class ThresholdedMap:
         return classes(values, self.threshold, self.marked)
 
 
+class ClassMap(ThresholdedMap):
+    """A map whose values are already the classes of a binary map."""
+
+    def classes(self, values: np.ndarray) -> np.ndarray:
+        return np.nan_to_num(values).clip(0, NO_ANALOGUE).astype(np.uint8)
+
+
 def open_thresholded_maps(maps: Sequence[ThresholdedMap]) -> RasterStack:
     """Return the maps on one grid. A marked map is never averaged, which would lose its marks."""
     return open_maps([thresholded.source for thresholded in maps], [thresholded.marked for thresholded in maps])
+
+
+def overlapping(maps: Sequence[ThresholdedMap]) -> RasterStack | None:
+    """Return the maps as one stack, or None if they share no cell."""
+    bands = [open_thresholded_maps([each]).bands[0] for each in maps]
+    return open_thresholded_maps(maps) if RasterStack(bands, (), bands[0].grid).window.size else None
 
 
 def binary_map(thresholded: ThresholdedMap, path: Path | None) -> dict[str, float]:
@@ -52,14 +69,18 @@ def binary_map(thresholded: ThresholdedMap, path: Path | None) -> dict[str, floa
     return {**areas, "centre_longitude": longitude, "centre_latitude": latitude}
 
 
-def range_change(present: ThresholdedMap, future: ThresholdedMap, path: Path) -> dict[str, float]:
+def range_change(
+    present: ThresholdedMap, future: ThresholdedMap, path: Path, reach: Reach | None = None
+) -> dict[str, float]:
     """Return the change over the cells that both maps have, and write its map.
 
-    With dispersal, the species reaches all that becomes suitable. Without, it holds only what is kept. Suitable land
-    whose future has no analogue is neither lost nor kept, but uncertain. The percent changes lie midway between
-    losing all of that land and keeping it.
+    With dispersal, the species reaches all that becomes suitable. Without, it holds only what is kept. With a
+    `reach`, there is a third case, in which it gains only the land within that. Suitable land whose future has no
+    analogue is neither lost nor kept, but uncertain. The percent changes lie midway between losing all of that land
+    and keeping it.
     """
-    _, lost, gained, kept, _, uncertain = _classify([present, future], "change", path)
+    _, lost, reached, kept, _, uncertain, too_far = _classify([present, future], "change", path, reach)
+    gained = reached + too_far
     before, after = lost + kept + uncertain, gained + kept
     (lon, lat), (new_lon, new_lat) = np.radians(centre(before)), np.radians(centre(after))
     ends = geocentric(np.degrees([lon, new_lon]), np.degrees([lat, new_lat]))
@@ -67,6 +88,10 @@ def range_change(present: ThresholdedMap, future: ThresholdedMap, path: Path) ->
     shift = float(arc(np.linalg.norm(ends[1] - ends[0])))
     bearing = np.degrees(np.arctan2(np.sin(new_lon - lon) * np.cos(new_lat), north)) % 360
     decline = lost[0] + uncertain[0] / 2
+    limited = {
+        "reached_km2": reached[0],
+        "percent_change_limited_dispersal": 100 * (reached[0] - decline) / (before[0] or np.nan),
+    }
     return {
         "present_km2": before[0],
         "lost_km2": lost[0],
@@ -77,29 +102,22 @@ def range_change(present: ThresholdedMap, future: ThresholdedMap, path: Path) ->
         "percent_change_without_dispersal": -100 * decline / (before[0] or np.nan) + 0.0,
         "shift_km": shift,
         "shift_bearing": float(bearing) if shift > 0 else np.nan,
+        **(limited if reach else {}),
     }
 
 
-def agreement_map(maps: Sequence[ThresholdedMap], path: Path) -> None:
-    """Write the share of the maps that call each cell suitable."""
-
-    def compute(values: np.ndarray, tile: Window, indices: np.ndarray) -> tuple[np.ndarray, None]:
-        return np.mean([thresholded.classes(row) == SUITABLE for thresholded, row in zip(maps, values)], axis=0)[
-            None
-        ], None
-
-    stack = open_thresholded_maps(maps)
-    write_rasters(stack, stack.window, {"agreement": path}, compute)
-
-
-def _classify(maps: Sequence[ThresholdedMap], name: str, path: Path | None) -> np.ndarray:
+def _classify(maps: Sequence[ThresholdedMap], name: str, path: Path | None, reach: Reach | None = None) -> np.ndarray:
     """Return `CellAreas.sums` for each class of one map, or of the change between two."""
     stack = open_thresholded_maps(maps)
-    measure, count = CellAreas(stack.grid, stack.window), 3 * len(maps)
+    measure, count = CellAreas(stack.grid, stack.window), 1 + (NO_ANALOGUE if len(maps) == 1 else OUT_OF_REACH)
 
     def compute(values: np.ndarray, tile: Window, indices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         *before, codes = (thresholded.classes(row) for thresholded, row in zip(maps, values))
         codes = _CHANGE[(before[0] == SUITABLE).view(np.uint8), codes] if before else codes
+        if reach:
+            gained = np.flatnonzero(codes == GAINED)
+            near = reach(*stack.grid.centres(*tile.cells(indices[gained])), stack.grid.crs)
+            codes[gained[~near]] = OUT_OF_REACH
         return codes[None], measure.class_sums(tile, indices, codes, count)
 
     sums = np.sum(write_rasters(stack, stack.window, {name: path} if path else {}, compute, classes=[name]), axis=0)

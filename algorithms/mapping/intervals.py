@@ -12,10 +12,12 @@ from ..learners.model import Model
 from ..learners.predictors import encode_cells
 from ..rasters.map_area import spread_cells
 from ..rasters.stack import RasterStack
-from .change import ThresholdedMap, open_thresholded_maps
+from .change import Reach, ThresholdedMap, open_thresholded_maps
 from .extras import fold_models
 from .marks import has_mark, is_suitable
 
+# The columns of the percent changes, from full dispersal to none.
+WITH, LIMITED, WITHOUT = (f"percent_change_{case}_dispersal" for case in ("with", "limited", "without"))
 # Areas are compared on a lattice of up to so many cells each way.
 _LATTICE = 250
 # No fold's model is asked where the model itself is under this share of its threshold.
@@ -32,6 +34,11 @@ class FoldPredictions:
     suitable: np.ndarray
     no_analogue: np.ndarray
     known: np.ndarray
+
+    @property
+    def counted(self) -> np.ndarray:
+        """Whether each model calls each place suitable, and the place has an analogue."""
+        return self.suitable & ~self.no_analogue
 
 
 # Gives the predictions at points in a CRS.
@@ -112,32 +119,46 @@ class Intervals:
     def votes(self, predictor: FoldPredictor) -> FoldPredictions:
         return predictor(*self._points)
 
-    def of_area(self, votes: FoldPredictions, area: float) -> dict[str, float]:
-        """Return the ends of the interval of the suitable area, which is `area` for the map itself."""
-        own, *by_fold = (votes.suitable & ~votes.no_analogue) @ self._areas
+    def fold_areas(self, cells: np.ndarray, area: float) -> np.ndarray:
+        """Return the area of each fold's row of `cells`, given that the first row, the map's own, covers `area`."""
+        own, *by_fold = cells @ self._areas
         # The lattice stands for the map, so its areas are scaled to the map's.
-        scaled = np.array(by_fold) * (area / own if own else 1)
-        return dict(zip(("suitable_low_km2", "suitable_high_km2"), interval(area, scaled))) if by_fold else {}
+        return np.array(by_fold) * (area / own if own else 1)
 
-    def of_change(
-        self, present: FoldPredictions, future: FoldPredictions, change: Mapping[str, float]
-    ) -> dict[str, float]:
-        """Return the ends of the intervals of the two percent changes.
+    def fold_shares(
+        self, present: FoldPredictions, future: FoldPredictions, reach: Reach | None = None
+    ) -> dict[str, np.ndarray]:
+        """Return the future range as a share of the present one: (least, most) × models, for each percent change.
 
-        The lower end takes all that has no analogue as unsuitable. The upper end takes as suitable what is so today,
-        and what the model calls so.
+        The least takes all that has no analogue as unsuitable. The most takes as suitable what is so today, and what
+        the model calls so. Without folds, there are none.
         """
-        ends = {}
         areas = self._areas * (present.known & future.known)
-        now, new = present.suitable & ~present.no_analogue, future.no_analogue
+        now, new = present.counted, future.no_analogue
         if len(now) != len(future.suitable) or len(now) < 3 or not (now @ areas).all():
             return {}
-        for name, reached in (("with", True), ("without", now)):
-            key, then = f"percent_change_{name}_dispersal", future.suitable & reached
-            least, most = ((cells @ areas) / (now @ areas) for cells in (then & ~new, then | (now & new)))
-            low, high = interval(least[0], least[1:])[0], interval(most[0], most[1:])[1]
-            high = high if name == "with" else min(high, 1)
-            ends.update(
-                {f"{key}_low": min(100 * (low - 1), change[key]), f"{key}_high": max(100 * (high - 1), change[key])}
-            )
-        return ends
+        cases = {WITH: np.ones_like(now), WITHOUT: now}
+        if reach:
+            (x, y, crs), near = self._points, (future.suitable & ~now).any(axis=0)
+            near[near] = reach(x[near], y[near], crs)
+            cases[LIMITED] = now | near
+        shares = {}
+        for key, reached in cases.items():
+            then = future.suitable & reached
+            shares[key] = np.array([(cells @ areas) / (now @ areas) for cells in (then & ~new, then | (now & new))])
+        return shares
+
+
+def area_ends(name: str, area: float, by_fold: np.ndarray) -> dict[str, float]:
+    """Return the columns for the ends of an area's interval, if there are folds."""
+    return dict(zip((f"{name}_low_km2", f"{name}_high_km2"), interval(area, by_fold))) if len(by_fold) else {}
+
+
+def change_ends(shares: Mapping[str, np.ndarray], change: Mapping[str, float]) -> dict[str, float]:
+    """Return the columns for the ends of each percent change's interval, from `Intervals.fold_shares`."""
+    ends = {}
+    for key, (least, most) in shares.items():
+        low, high = interval(least[0], least[1:])[0], interval(most[0], most[1:])[1]
+        high = min(high, 1) if key == WITHOUT else high
+        ends[f"{key}_low"], ends[f"{key}_high"] = min(100 * (low - 1), change[key]), max(100 * (high - 1), change[key])
+    return ends

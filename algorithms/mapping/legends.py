@@ -46,6 +46,12 @@ CHANGE = Classes(
     ("Never suitable", "Lost", "Gained", "Kept", _NEW, "Uncertain"),
     (palette.UNSUITABLE, "#d55e00", "#56b4e9", "#1b3a57", palette.NO_ANALOGUE, "#f0c93a"),
 )
+LIMITED_CHANGE = Classes(CHANGE.title, (*CHANGE.labels, "Out of reach"), (*CHANGE.colours, "#cc79a7"))
+REFUGIA = Classes(
+    "Refugia",
+    ("Not suitable today", "Refugium", "Uncertain", "Lost in some scenario"),
+    (palette.UNSUITABLE, "#1b3a57", "#f0c93a", "#e9a877"),
+)
 NO_ANALOGUE = Classes(_NEW, ("", _NEW), (palette.UNSUITABLE, palette.NO_ANALOGUE), opacity=0.75)
 APPLICABLE = Classes("Area of applicability", ("Outside", "Inside"), ("#d55e00", palette.UNSUITABLE))
 SIMILARITY = Ramp("MESS", palette.DIVERGING_COLOURS[::-1], -50, 50)

@@ -35,6 +35,8 @@ class MapTag:
     matched_thresholds: list[dict[str, float]] = field(default_factory=list)
     # For a map that marks cells with no analogue: its grid's west and north edges, and its cells' width and height.
     marked_cells: list[float] = field(default_factory=list)
+    species: str = ""
+    sensitive: bool = False
 
     @classmethod
     def of(cls, model: Model, grid: Grid | None = None) -> MapTag:
@@ -46,6 +48,8 @@ class MapTag:
             model.verdict,
             model.matched_thresholds,
             cells,
+            str(model.settings.get("species") or ""),
+            bool(model.settings.get("sensitive")),
         )
 
     def metadata(self) -> dict[str, str]:
@@ -80,7 +84,8 @@ def read_tag(source: RasterSource) -> MapTag | None:
         if cells and not _has_cells(band.grid, *cells):
             warn(f"“{source.label}” was resampled, so its cells with no analogue cannot be counted apart.")
             cells = []
-        return MapTag(str(found["model"]), scale, float(found["entropy"]), thresholds, verdict, matched, cells)
+        about = str(found.get("species", "")), bool(found.get("sensitive"))
+        return MapTag(str(found["model"]), scale, float(found["entropy"]), thresholds, verdict, matched, cells, *about)
     except (ValueError, TypeError, KeyError, AttributeError) as error:
         raise InputError(f"The {MAP_KEY} metadata of “{source.label}” is damaged. Make the map again.") from error
 

@@ -12,12 +12,22 @@ from .legends import Legend
 
 
 class MapSet:
-    """A run's maps and their legends. `files` goes by kind of map and then by scenario. Each kind has one legend."""
+    """A run's maps and their legends. `files` goes by kind of map and then by scenario. Each kind has one legend.
+
+    `leading` are the kinds that matter most, in order, and `titles` names scenarios as people read them.
+    """
 
     def __init__(self, path_for: Callable[[str], Path]) -> None:
         self._path_for = path_for
         self.files: dict[str, dict[str, MapFile]] = {}
         self.legends: dict[str, Legend] = {}
+        self.leading: list[str] = []
+        self.titles: dict[str, str] = {}
+
+    @property
+    def kinds(self) -> list[str]:
+        """The kinds of map that there are, the leading ones first."""
+        return [kind for kind in dict.fromkeys([*self.leading, *self.files]) if kind in self.files]
 
     def add(self, scenario: str, kind: str, legend: Legend, stack: RasterStack, window: Window | None = None) -> Path:
         """Register a map, and return where to write it."""

@@ -58,13 +58,16 @@ _ENSEMBLE = (
 )
 
 
-class _Bibliography(set[str]):
+class Bibliography(set[str]):
     """The keys of the references that a text has cited."""
 
     def cite(self, *keys: str) -> str:
         """Return the citation in brackets, and note its references."""
         self.update(keys)
         return f"({'; '.join(keys)})"
+
+    def references(self) -> list[str]:
+        return [_REFERENCES[key] for key in sorted(self)]
 
 
 Cite = Callable[..., str]
@@ -75,7 +78,7 @@ def paper_parts(result: SpeciesResult) -> dict[str, Any]:
 
     An ODMAP entry of None is one that only the author can give.
     """
-    cited = _Bibliography()
+    cited = Bibliography()
     facts = _facts(result, cited.cite)
     software = f"Redstart {__version__} with scikit-learn {sklearn.__version__} {cited.cite('Pedregosa et al. 2011')}"
     samples, estimate, kept = result.samples, result.evaluation.estimate, result.selector.selected_
@@ -140,7 +143,7 @@ def paper_parts(result: SpeciesResult) -> dict[str, Any]:
             "Uncertainty": facts["extrapolation"],
         },
     }
-    return {"paragraph": paragraph, "references": [_REFERENCES[key] for key in sorted(cited)], "odmap": odmap}
+    return {"paragraph": paragraph, "references": cited.references(), "odmap": odmap}
 
 
 def _facts(result: SpeciesResult, cite: Cite) -> dict[str, str]:
@@ -167,7 +170,7 @@ def _facts(result: SpeciesResult, cite: Cite) -> dict[str, str]:
         "predictors": f"There {'was' if len(samples.names) == 1 else 'were'} "
         f"{count(len(samples.names), 'candidate predictor')}, on cells of about {result.stack.grid.cell_km():.3g} km.",
         "selection": selection,
-        "learner": f"We fitted {_described(result.model.core, samples.presences, cite)}.",
+        "learner": f"We fitted {describe_learner(result.model.core, samples.presences, cite)}.",
         "folds": f"We used {len(result.evaluation.fits)}-fold cross-validation on "
         + (f"spatial {samples.fold_method} {cite('Roberts et al. 2017')}" if blocks else "random folds")
         + f", repeating {'predictor selection and ' * selects}the fit within each training fold.",
@@ -213,12 +216,16 @@ def _range(result: SpeciesResult) -> str:
     )
 
 
+def beyond_training(learner: Learner) -> str:
+    """Return what the learner does outside its training range, as a clause."""
+    if learner.method_name == "ensemble":
+        return "suitability was made to fade with the distance from that range"
+    clamps = getattr(learner, "clamp", True)
+    return "predictors were held at the end of that range" if clamps else "responses were extrapolated"
+
+
 def _extrapolation(result: SpeciesResult) -> str:
-    beyond = "predictors were held at the end of that range"
-    if result.model.core.method_name == "ensemble":
-        beyond = "suitability was made to fade with the distance from that range"
-    elif not getattr(result.model.core, "clamp", True):
-        beyond = "responses were extrapolated"
+    beyond = beyond_training(result.model.core)
     wider = (
         " Suitability was also lowered where a smooth MaxEnt model against all the rasters' land rated a cell far "
         "below the presences."
@@ -256,7 +263,8 @@ def _selection(method: str) -> str:
     return named.get(method) or f"Ranking by {RANKERS[method].title if method in RANKERS else 'a consensus of methods'}"
 
 
-def _described(learner: Learner, presences: int, cite: Cite) -> str:
+def describe_learner(learner: Learner, presences: int, cite: Cite) -> str:
+    """Return the learner in the words of a methods paragraph."""
     if isinstance(learner, MaxEnt):
         kinds = {"l": "linear", "q": "quadratic", "p": "product", "h": "hinge", "t": "threshold"}
         features = listing(kinds[letter] for letter in feature_classes(learner.features, presences))

@@ -2,77 +2,91 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from matplotlib.figure import Figure
 
-from ..mapping.legends import CHANGE
-from ..mapping.mapset import MapSet
-from ..rasters.scenarios import PRESENT, Scenario
-from ..verdict import Verdict
-from .drawing import INK, as_picture, short, side_legend
-from .maps import map_panels
+from ..mapping.intervals import LIMITED, WITH, WITHOUT
+from ..rasters.futures import Future
+from ..rasters.labels import Labels
+from ..rasters.scenarios import PRESENT
+from ..text import unique_names
+from ..workflows.pathways import OVERALL
+from ..workflows.ranges import RangeComparison
+from . import projection_figures as figures
+from .drawing import Picture
+from .maps import map_panels, single_map
 from .page import Settings, write_page
+from .projection_paper import projection_paper
 
-_MOST_PANELS = 20
+_MOST_PANELS, _MOST_ROWS = 20, 60
 _COMPASS = ("north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west")
+_CASES = {WITH: "Full dispersal", LIMITED: "Limited dispersal", WITHOUT: "No dispersal"}
 
 
-def projection_report(
-    path: Path,
-    table: pd.DataFrame,
-    maps: MapSet,
-    threshold: str,
-    scenarios: Sequence[Scenario],
-    verdict: Verdict | None,
-    settings: Settings,
-) -> None:
-    """Write the report on a projection. `threshold` says in words what counts as suitable."""
-    changes = table.dropna(subset="present_km2") if "present_km2" in table else table[:0]
-    # Beside a map of change, the binary one tells nothing new.
-    hidden = {"dissimilarity", "no_analogue", *["binary"] * bool(len(changes))}
-    kinds = [kind for kind in maps.files if kind not in hidden]
-    kinds.sort(key=lambda kind: kind not in ("suitability", "binary", "change", "agreement"))
-    pictures = {
-        kind: map_panels(dict(list(maps.files[kind].items())[:_MOST_PANELS]), maps.legends[kind]) for kind in kinds
-    }
+def projection_report(path: Path, result: RangeComparison, settings: Settings) -> None:
+    """Write the report on a projection. That of a sensitive species has no maps and no coordinates."""
+    maps, plan = result.maps, result.plan
+    table = result.table.assign(title=[_title(result, name) for name in result.table["scenario"]])
+    summary = result.summary.assign(title=[group.title for group in plan.groups])
+    changes, outlook = (rows.dropna(subset=WITH) if WITH in rows else rows[:0] for rows in (table, summary))
+    cases = {key: label for key, label in _CASES.items() if key in table}
+    if result.sensitive:
+        settings = {label: value for label, value in settings.items() if not label.endswith("(EXTENT)")}
     write_page(
         path,
         "projection.html",
+        **projection_paper(result),
+        result=result,
+        verdict=result.verdict,
+        labels=result.model.labels if result.model else Labels(),
         table=table,
-        verdict=verdict,
-        futures=table[table["scenario"] != PRESENT],
+        summary=summary,
         changes=changes,
-        fates=[kind for kind in ("lost", "uncertain", "kept", "gained") if f"{kind}_km2" in changes],
+        outlook=outlook.sort_values(WITH, ascending=False) if len(outlook) else outlook,
+        pooled=summary["climate_models"].max() > 1,
+        cases=cases,
+        refugia={Future(pathway=key).title or "All scenarios": areas for key, areas in _refugia(result).items()},
+        fates=[kind for kind in ("lost", "uncertain", "kept", "gained", "reached") if f"{kind}_km2" in table],
+        untold=[name for name, future in plan.futures.items() if not (future.pathway and future.period)],
         compass=lambda bearing: "" if np.isnan(bearing) else _COMPASS[round(bearing / 45) % 8],
-        bars=_bars(changes[:60]) if len(changes) else None,
-        pictures=pictures,
+        trend=figures.change_by_pathway(outlook[:_MOST_ROWS], changes, cases) if len(outlook) else None,
+        bars=figures.areas_by_scenario(changes[:_MOST_ROWS]) if len(changes) else None,
+        pictures={} if result.sensitive else _pictures(result, changes),
         titles={kind: legend.title for kind, legend in maps.legends.items()},
         most=_MOST_PANELS,
-        threshold=threshold,
-        scenarios=scenarios,
+        downloads=True,
         settings=settings,
     )
 
 
-@as_picture
-def _bars(changes: pd.DataFrame) -> Figure:
-    figure = Figure((8.6, 1.2 + 0.3 * len(changes)))
-    axes, places = figure.subplots(), np.arange(len(changes))
-    colours = dict(zip(CHANGE.labels, CHANGE.colours))
-    lost, kept, gained = (changes[f"{kind}_km2"] for kind in ("lost", "kept", "gained"))
-    doubt = changes["uncertain_km2"].fillna(0) if "uncertain_km2" in changes else 0 * lost
-    bars = [("Lost", lost, -lost - doubt), *[("Uncertain", doubt, -doubt)] * bool(doubt.any())]
-    for label, width, left in (*bars, ("Kept", kept, 0), ("Gained", gained, kept)):
-        axes.barh(places, width, 0.65, left, color=colours[label], label=label)
-    axes.use_sticky_edges = False
-    axes.axvline(0, color=INK, linewidth=0.8)
-    axes.set_yticks(places, [short(name, 36) for name in changes["scenario"]])
-    axes.xaxis.set_major_formatter(lambda area, _: f"{abs(area):,.10g}")
-    axes.locator_params(axis="x", nbins=6)
-    axes.set(xlabel="km²", ylim=(len(changes) - 0.4, -0.6))
-    side_legend(axes, "x")
-    return figure
+def _title(result: RangeComparison, name: str) -> str:
+    return {PRESENT: "Present", OVERALL: "All scenarios"}.get(name) or result.maps.titles.get(name, name)
+
+
+def _refugia(result: RangeComparison) -> dict[str, dict[str, float]]:
+    """Return the refugia of each pathway, if there are several, and then of all the scenarios."""
+    keys = [key for key, areas in result.refugia.items() if key and areas != result.refugia.get(OVERALL)]
+    keys = [key for key in result.refugia if key] if keys else []
+    return {key: result.refugia[key] for key in (*keys, OVERALL) if key in result.refugia}
+
+
+def _pictures(result: RangeComparison, changes: pd.DataFrame) -> dict[str, Picture]:
+    maps, pictures = result.maps, {}
+    # Beside a map of change, the binary one tells nothing new.
+    hidden = {"dissimilarity", "no_analogue", *["binary"] * bool(len(changes))}
+    for kind in (kind for kind in maps.kinds if kind not in hidden):
+        files = dict(maps.files[kind])
+        if kind == "agreement" and any(group.pathway or group.period for group in result.plan.groups):
+            # A share of scenarios of different pathways or periods is no measure of confidence.
+            files.pop(OVERALL, None)
+        elif kind == "agreement" and len(result.plan.groups) == 1:
+            files = dict(list(files.items())[-1:])
+        shown = dict(zip(unique_names(_title(result, name) for name in files), list(files.values())[:_MOST_PANELS]))
+        if len(shown) == 1:
+            pictures[kind] = single_map(f"{kind}_map", *shown.values(), maps.legends[kind])
+        elif shown:
+            pictures[kind] = map_panels(shown, maps.legends[kind])
+            pictures[kind].name = f"{kind}_maps"
+    return pictures

@@ -5,13 +5,12 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from osgeo import gdal
 
 from ..background.areas import Polygons
 from ..learners.model import Model
-from ..mapping.change import ThresholdedMap, binary_map
-from ..mapping.marks import NO_ANALOGUE, SUITABLE
+from ..mapping.change import ClassMap, binary_map
+from ..mapping.marks import SUITABLE
 from ..mapping.parts import suitable_parts
 from ..rasters.bands import describe_bands
 from ..rasters.sources import RasterSource
@@ -22,13 +21,6 @@ from .ranges import measure_map
 from .thresholds import ThresholdChoice, map_verdict
 
 
-class _ClassMap(ThresholdedMap):
-    """A map whose values are already the classes of a binary map."""
-
-    def classes(self, values: np.ndarray) -> np.ndarray:
-        return values.clip(max=NO_ANALOGUE).astype(np.uint8)
-
-
 def make_binary_map(
     source: RasterSource, path: Path, choice: ThresholdChoice, model: Model | None = None
 ) -> tuple[float, dict[str, Any]]:
@@ -37,7 +29,7 @@ def make_binary_map(
     One of Redstart's binary maps or likely ranges keeps its classes, whatever the choice.
     """
     if _holds_classes(source):
-        areas = binary_map(_ClassMap(source, SUITABLE, True), path)
+        areas = binary_map(ClassMap(source, SUITABLE, True), path)
         note(f"“{source.label}” holds classes, so no threshold is used. Class 1 covers {km2(areas['suitable_km2'])}.")
         return float(SUITABLE), areas
     (thresholded,), _ = choice.for_maps([source], model)

@@ -17,6 +17,7 @@ from ..mapping.intervals import predictor_from_model
 from ..mapping.mapset import MapSet
 from ..mapping.prediction import map_window, scenario_stack, write_maps
 from ..mapping.units import check_units
+from ..rasters.futures import futures_of
 from ..rasters.grid import Window
 from ..rasters.map_area import default_window
 from ..rasters.opening import open_bands
@@ -25,7 +26,7 @@ from ..rasters.sources import RasterSource
 from ..rasters.stack import Box, RasterStack, check_size
 from ..runtime.monitor import note, quietly, stage
 from ..text import match_names
-from .ranges import RangeComparison, compare_ranges
+from .ranges import RangeComparison, RangeSettings, compare_ranges
 from .reduction import model_for_bands
 from .thresholds import ThresholdChoice
 
@@ -41,6 +42,7 @@ class ProjectionSettings:
     extent: Box | None = None
     check_units: bool = True
     map_area: str = "auto"
+    ranges: RangeSettings = field(default_factory=RangeSettings)
 
 
 def project(
@@ -58,6 +60,8 @@ def project(
         threshold, by_fold, description = settings.threshold.for_model(model)
     with stage(0.05, 0.1, "Matching the layers"):
         planned = plan_scenarios(model, present, layers, settings)
+        scenarios = [scenario for scenario, _, _ in planned]
+        plan = settings.ranges.plan(futures_of(scenarios, settings.ranges.labels), bool(present))
     wanted = ["binary", *["no_analogue"] * model.marks_no_analogue, *settings.extras]
     extras = extras_for(model, wanted, threshold, settings.spread)
     kinds = {"suitability": legends.suitability(), **{k: v for extra in extras for k, v in extra.legends.items()}}
@@ -76,9 +80,10 @@ def project(
             predictors[source] = predictor_from_model(own, stack, thresholded[scenario.name], by_fold)
     maps.legends["suitability"] = legends.of_model(model, max(tops))
     with stage(0.75, 1, "Measuring the ranges"):
-        ranges = compare_ranges(thresholded.pop(PRESENT, None), list(thresholded.values()), maps, predictors)
-    table = pd.concat([pd.DataFrame(rows), ranges.drop(columns="scenario")], axis=1)
-    return RangeComparison(table, maps, threshold, description, model.verdict, [plan[0] for plan in planned])
+        ranges = compare_ranges(thresholded.pop(PRESENT, None), thresholded, plan, maps, predictors)
+    ranges = ranges._replace(table=pd.concat([pd.DataFrame(rows), ranges.table.drop(columns="scenario")], axis=1))
+    about = str(model.settings.get("species") or ""), bool(model.settings.get("sensitive"))
+    return RangeComparison(*ranges, plan, maps, threshold, description, model.verdict, *about, model, scenarios)
 
 
 def _windows(

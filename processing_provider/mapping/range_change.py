@@ -8,13 +8,14 @@ from ..base import Algorithm
 
 if TYPE_CHECKING:
     from ...algorithms.mapping.dispersal import Dispersal
-    from ...algorithms.workflows.ranges import RangeComparison
+    from ...algorithms.workflows.ranges import RangeComparison, RangeSettings
     from ..job import Job
 
 
 class RangeChange(Algorithm):
     """Compares a present suitability map with future ones: the area lost, kept and gained in true km², with and
-    without dispersal, the shift of the range's centre, and where the futures agree.
+    without dispersal, the shift of the range's centre, and the refugia that stay suitable. Futures whose names
+    tell one pathway and period are summarised over their climate models.
 
     Use it on maps that you already have, or to try another threshold without predicting again. For binary
     maps of 0 and 1, set the threshold to 1. “Project to other climates or places” does all this from a model.
@@ -24,7 +25,7 @@ class RangeChange(Algorithm):
 
     title = "Measure range change"
     section = "maps"
-    keywords = "loss gain stable shift centroid dispersal agreement"
+    keywords = "loss gain stable shift centroid dispersal agreement refugia"
 
     def declare(self) -> list[Any]:
         return [
@@ -32,19 +33,27 @@ class RangeChange(Algorithm):
             declare.rasters("FUTURES", "Future suitability", "A map for each scenario."),
             shared.optional_model(),
             *shared.threshold(),
+            *dispersal(),
+            *declare.advanced(present_range(), scenario_labels()),
             shared.maps_folder(),
             declare.table_output("OUTPUT", "Range change", "A row for each map, with its areas.", points=False),
+            summary(),
             shared.report(),
             declare.layers_result("LAYERS", "Maps"),
             shared.threshold_result(),
+            refugia_result(),
         ]
 
     def execute(self, job: Job) -> dict[str, Any]:
+        from ...algorithms.runtime.monitor import stage
         from ...algorithms.workflows.ranges import measure_range_change
         from .. import readers
 
         sources, maps = [*job.rasters("PRESENT"), *job.rasters("FUTURES")], job.out.maps("FOLDER")
-        return publish(job, measure_range_change(sources, readers.threshold(job), readers.optional_model(job), maps))
+        choice, model = readers.threshold(job), readers.optional_model(job)
+        with stage(0, 0.8):
+            result = measure_range_change(sources, choice, model, maps, read_range_settings(job))
+        return publish(job, result)
 
 
 def dispersal() -> list[Any]:
@@ -86,11 +95,39 @@ def scenario_labels() -> Any:
     )
 
 
+def present_range() -> Any:
+    return declare.raster(
+        "PRESENT_RANGE",
+        "Where dispersal starts",
+        "A map with 1 where the species lives, such as the likely range. If empty, all land that is suitable today.",
+    )
+
+
+def summary() -> Any:
+    help = "A row for each pathway and period, with the mean over its climate models and their range."
+    table = declare.table_output("SUMMARY", "Summary by pathway and period", help, points=False)
+    # It is made by default, but QGIS 3.22 would call a saved model invalid if it were required.
+    table.setFlags(table.flags() | table.Flag.FlagOptional)
+    return table
+
+
+def refugia_result() -> Any:
+    return declare.number_result("REFUGIA_AREA", "Land that is suitable today and in every scenario, in km²")
+
+
+def read_range_settings(job: Job) -> RangeSettings:
+    from ...algorithms.workflows.ranges import RangeSettings
+
+    origin = next(iter(job.rasters("PRESENT_RANGE")), None)
+    return RangeSettings(read_dispersal(job), origin, job.pairs("SCENARIO_LABELS"))
+
+
 def publish(job: Job, result: RangeComparison) -> dict[str, Any]:
-    """Write the report, the table and the maps of a comparison of ranges, and return the results."""
+    """Write the report, the tables and the maps of a comparison of ranges, and return the results."""
     from ...algorithms.reports.projection import projection_report
 
-    parts = result.table, result.maps, result.description, result.scenarios, result.verdict
-    projection_report(job.out.file("REPORT"), *parts, job.settings())
+    projection_report(job.out.file("REPORT"), result, job.settings())
     job.out.write("OUTPUT", result.table)
-    return {"LAYERS": job.out.show_maps("FOLDER", result.maps), "THRESHOLD": result.threshold}
+    job.out.write("SUMMARY", result.summary)
+    layers = job.out.show_maps("FOLDER", result.maps, result.title)
+    return {"LAYERS": layers, "THRESHOLD": result.threshold, "REFUGIA_AREA": result.refugia_km2}

@@ -104,7 +104,10 @@ def test_a_model_without_skill_has_only_its_records_as_range_and_says_so_when_pr
     assert made["SKILL"] == "none" and (cells(made["RANGE"]) == 1).sum() == rows_of(made["OUTPUT"])["presence"].sum()
     given = {"MODEL": made["MODEL"], "PREDICTORS": scattered["PREDICTORS"], "SCENARIOS": layers(tmp_path / "mild", 1)}
     text = text_of(run("projectmodel", feedback, **given)["REPORT"])
-    assert text.startswith("Projection The map does not predict") and "do not use or project it" in feedback.text
+    assert (
+        text.startswith("Projection of Aus bus The map does not predict")
+        and "do not use or project it" in feedback.text
+    )
 
 
 def test_a_batch_names_no_predictor_of_a_rejected_model(run, scattered, tmp_path):
