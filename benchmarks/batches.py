@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 import pandas as pd
 import processing
 from common import compare, data, peak, peer
+from osgeo import gdal
 
 from redstart.algorithms.runtime.tasks import run_tasks
 
@@ -119,3 +120,29 @@ def cluster(folder):
             f"{(whole - fixed) / 10:.2f} s for each species, of which {(again - fixed) / 9:.3f} s in QGIS; "
             f"an empty task {empty:.1f} ms"
         )
+
+
+def warmer_worlds(folder):
+    """Four files of the 19 world layers, with every temperature 2 to 5 °C higher."""
+    layers = [str(data(f"worldclim/bio{number}.tif")) for number in range(1, 20)]
+    warming = {"MIROC6_ssp126": 20, "CanESM5_ssp126": 25, "MIROC6_ssp585": 40, "CanESM5_ssp585": 50}
+    paths = [str(folder / f"bioc_{name}_2081-2100.tif") for name in warming]
+    for path, tenths in zip(paths, warming.values()):
+        file = gdal.Translate(path, gdal.BuildVRT("", layers, separate=True), creationOptions=["COMPRESS=LZW"])
+        for number in (1, 5, 6, 8, 9, 10, 11):
+            file.GetRasterBand(number).SetOffset(tenths)
+        del file
+    return paths
+
+
+def batch_projection(folder):
+    """20 species with MaxEnt projected to four futures, beside projectmodel on every fourth of them."""
+    settings = france(slice(20), LEARNER="maxent")
+    done = processing.run("redstart:modelmanyspecies", {**settings, "OUTPUT": str(folder / "batch")})
+    layers = {"PREDICTORS": settings["PREDICTORS"], "SCENARIOS": warmer_worlds(folder)}
+    models = [row["model"] for row in done["SUMMARY"].getFeatures() if row["skill"] != "none"]
+    alone = [timed("projectmodel", {**layers, "MODEL": model}) for model in models[::4]]
+    whole = {**layers, "BATCH": done["OUTPUT"], "FOLDER": str(folder / "projected")}
+    seconds, again = (timed("projectmanyspecies", whole) for _ in range(2))
+    compare("Each species", seconds / len(models), "projectmodel", sum(alone) / len(alone), 2)
+    print(f"{len(models)} species took {seconds:.1f} s, and {again:.1f} s when all were done already")

@@ -104,10 +104,11 @@ def runs(folder, size):
     yield "explainpoint", {**model, **rasters, "POINT": f"{place.x()},{place.y()}"}
     survey = records(rasters["PREDICTORS"], folder / "survey.csv", count, seed=8)
     yield "scorerecords", {**model, **rasters, "OCCURRENCES": survey, "COUNT": background}
-    yield (
+    batch = yield (
         "modelmanyspecies",
         {**many, **rasters, "SPECIES": "Species 1;Species 2", "COUNT": background, "LEARNER": "maxent"},
     )
+    yield "projectmanyspecies", {"BATCH": batch["OUTPUT"], **rasters, "SCENARIOS": rasters["PREDICTORS"]}
     saved = yield "recommendspecies", {**many, **rasters, "SITES": points["OCCURRENCES"]}
     yield "applyrecommender", {"MODEL": saved["MODEL"], **rasters, "SITES": points["OCCURRENCES"]}
     yield "comparerecommenders", {**many, **rasters, "LEARNERS": ["ensemble", "nearest"], "FOLDS": 2}

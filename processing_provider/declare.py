@@ -53,6 +53,11 @@ def file(name: str, label: str, help: str, kinds: str = MODEL_FILES, optional: b
     return _with_help(core.QgsProcessingParameterFile(name, label, fileFilter=kinds, optional=optional), help)
 
 
+def folder(name: str, label: str, help: str) -> Any:
+    kind = core.QgsProcessingParameterFile.Behavior.Folder
+    return _with_help(core.QgsProcessingParameterFile(name, label, kind), help)
+
+
 def field(
     name: str, label: str, help: str, default: str | None = None, parent: str = "SAMPLES", optional: bool = False
 ) -> Any:

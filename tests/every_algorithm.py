@@ -10,6 +10,7 @@ import pandas as pd
 from support import raster
 
 LAYERS = [Path("heat.tif"), Path("rain.tif"), Path("noise.tif")]
+LATER_LAYERS = [Path(f"{layer.stem}_2070.tif") for layer in LAYERS]
 MODEL, MAP, LATER_MAP = Path("model.redstart"), Path("now.tif"), Path("later.tif")
 RECORDS = {"OCCURRENCES": Path("records.gpkg"), "PREDICTORS": LAYERS, "COUNT": 150}
 COMMUNITY = {"OCCURRENCES": Path("community.gpkg"), "SPECIES_FIELD": "species", "PREDICTORS": LAYERS}
@@ -51,7 +52,8 @@ ROWS = {
     "neighbourhoodpredictors": {"PREDICTORS": LAYERS, "SUMMARIES": ["mean"]},
     "predictpoints": {"MODEL": MODEL, **SAMPLES},
     "predictraster": FITTED,
-    "projectmodel": {**FITTED, "SCENARIOS": [Path(f"{layer.stem}_2070.tif") for layer in LAYERS]},
+    "projectmanyspecies": {"BATCH": Path("batch"), "PREDICTORS": LAYERS, "SCENARIOS": LATER_LAYERS},
+    "projectmodel": {**FITTED, "SCENARIOS": LATER_LAYERS},
     "pseudoabsences": RECORDS,
     "rangechange": {"PRESENT": MAP, "FUTURES": [LATER_MAP], "THRESHOLD": 0.5},
     "rangepoints": {"RANGE": Path("range.gpkg"), "COUNT": 30},
@@ -82,7 +84,8 @@ def parameters(name, folder, **replacements):
 def files_of(name, suffix=""):
     """The first file of each of a row's parameters, by parameter."""
     firsts = {key: value[0] if isinstance(value, list) else value for key, value in ROWS[name].items()}
-    return {key: file for key, file in firsts.items() if isinstance(file, Path) and file.name.endswith(suffix)}
+    files = {key: file for key, file in firsts.items() if isinstance(file, Path) and file.suffix}
+    return {key: file for key, file in files.items() if file.name.endswith(suffix)}
 
 
 def make_inputs(run, folder):
@@ -105,6 +108,7 @@ def make_inputs(run, folder):
     points = run("pseudoabsences", **parameters("pseudoabsences", folder))["OUTPUT"]
     run("samplerasters", **parameters("samplerasters", folder, INPUT=points), OUTPUT=folder / "samples.gpkg")
     run("trainmodel", SAMPLES=folder / "samples.gpkg", LEARNER="glm", MODEL=folder / MODEL)
+    run("modelmanyspecies", **parameters("modelmanyspecies", folder), OUTPUT=folder / "batch")
     run("recommendspecies", **parameters("recommendspecies", folder), MODEL=folder / "birds.recommender")
 
 

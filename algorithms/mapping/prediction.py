@@ -73,10 +73,7 @@ def write_maps(
     classes = [name for name, legend in legends.items() if isinstance(legend, Classes) and len(legend.labels) < 255]
 
     def predict(values: np.ndarray, tile: Window, indices: np.ndarray) -> tuple[list[np.ndarray], np.ndarray]:
-        values = encode_cells(values, model.predictors)
-        new, unseen = model.unseen(values)
-        values = values[:, ~new] if new.any() else values
-        core = model.learner.core_values(values)
+        core, new, unseen = _core_values(model, values)
         scores = model.core.predict_encoded(core) if "suitability" in paths else np.empty(0)
         is_beyond = beyond_range(model.core.predictors_, core) > 0
         if "suitability" in paths and model.marks_no_analogue:
@@ -86,7 +83,7 @@ def write_maps(
             maps.update(zip(extra.legends, extra.compute(core, scores)))
         counts = [
             scores.max(initial=0),
-            values.shape[1],
+            core.shape[1],
             is_beyond.sum(),
             *unseen,
             *(maps[name].sum(dtype=float) for name in paths),
@@ -99,6 +96,22 @@ def write_maps(
     _report_unseen(model, unseen, "cell", cells)
     top = float(by_tile[:, 0].max()) if getattr(model.core, "scale", "") == "raw" else 1
     return MapSummary(int(cells), int(beyond), top, dict(zip(paths, (totals / cells).tolist())))
+
+
+def map_values(model: Model, values: np.ndarray) -> np.ndarray:
+    """Return what a suitability map holds, marks included, for predictors × complete cells, which are overwritten."""
+    core, new, _ = _core_values(model, values)
+    scores = model.core.predict_encoded(core) if core.size else np.empty(0)
+    if model.marks_no_analogue:
+        scores = marked(scores, beyond_range(model.core.predictors_, core) > 0)
+    return _with_gaps(scores, new).astype(np.float32)
+
+
+def _core_values(model: Model, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return what the model's core takes for the cells without a new class, and the results of `Model.unseen`."""
+    values = encode_cells(values, model.predictors)
+    new, unseen = model.unseen(values)
+    return model.learner.core_values(values[:, ~new] if new.any() else values), new, unseen
 
 
 def _with_gaps(values: np.ndarray, gaps: np.ndarray) -> np.ndarray:

@@ -35,6 +35,7 @@ from ..runtime.tasks import check_shared, run_tasks
 from ..samples.leakage import find_leaking_predictors
 from ..tables.table import Table
 from ..text import count, file_stems, match_names
+from .batch_contents import CONTENTS, check_contents, species_of, write_contents
 from .batch_folder import INDEX, SpeciesFolder, lock_folder
 from .batch_summary import FAILED, MODELLED, TOO_FEW, summarise_batch
 from .sampling import records_and_background
@@ -114,6 +115,7 @@ def model_many_species(
         match_names(map(normalised_name, batch.only), list(map(normalised_name, names)), "species", "layer's species")
     )
     with lock_folder(folder) as scratch:
+        check_contents(folder, outputs)
         with stage(0.02, 0.05, "Reading the rasters"):
             decoded, values = decode(stack, window, scratch / "cells")
         check_shared([str(scratch)])
@@ -121,7 +123,7 @@ def model_many_species(
         sites = groups.sites
         keys = {group: digest(points.plain()) for group, points in sites.items()}
         tasks = []
-        for code, (name, stem) in enumerate(zip(names, file_stems([INDEX, *names])[1:])):
+        for code, (name, stem) in enumerate(zip(names, file_stems([INDEX, CONTENTS, *names])[2:])):
             if normalised_name(name) in wanted or not wanted:
                 records = table.take(rows[code])
                 group = groups.usable(code) if _may_use_other_species(records, settings, batch) else None
@@ -139,6 +141,7 @@ def model_many_species(
             )
 
         richness, summaries = Richness(decoded, window, scratch / "richness"), []
+        recorded = [np.empty((2, 0), int)]
         try:
             with stage(0.05, 0.98, f"Modelling {len(tasks):,} species"):
                 for (code, task), summary in zip(tasks, run_tasks(work, [task for _, task in tasks], remote=True)):
@@ -149,11 +152,14 @@ def model_many_species(
                     if summary["status"] == MODELLED:
                         richness.add(task.folder.files["range"])
                     else:
-                        richness.add_cells(*_recorded_cells(task.records, decoded, settings))
+                        recorded.append(_recorded_cells(task.records, decoded, settings))
         except Cancelled:
             raise Cancelled("Finished species are kept. Run again into the same folder to go on.") from None
         summary_table = summarise_batch(summaries)
+        richness.add_cells(*(cells := np.hstack(recorded)))
         most = richness.write(richness_path)
+        listed = [species_of(row, task.folder) for row, (_, task) in zip(summaries, tasks)]
+        write_contents(outputs.stage(folder / CONTENTS), listed, stack.grid, window, cells, settings.sensitive)
     importance = pd.DataFrame([row["importance"] for row in summaries if "importance" in row], columns=stack.names)
     kinds = {row["species"]: row.get("background_kind", row.get("background", "")) for row in summaries}
     top = max(row.get("top", 0) for row in summaries)

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from ..errors import InputError
 from ..runtime.monitor import note
@@ -26,8 +26,7 @@ FILES = {
     "range": "{}_range.tif",
     "report": "{}.html",
 }
-INDEX, _RECEIPT = "index.html", "receipt.json"
-_INDEX_TITLE = re.compile(rb"<title>Distribution models of [\d,]+ species</title>")
+INDEX = "index.html"
 
 
 @dataclass(frozen=True)
@@ -39,6 +38,7 @@ class SpeciesFolder:
 
     path: Path
     key: str
+    receipt_name: ClassVar[str] = "receipt.json"
 
     @property
     def files(self) -> dict[str, Path]:
@@ -55,20 +55,25 @@ class SpeciesFolder:
                 return receipt["summary"] if receipt["files"] == _checksums(self.files) else None
         return None
 
+    def checksums(self) -> list[int]:
+        """Return the checksums that the receipt gives for the files, or none if there is no receipt."""
+        receipt = self._receipt()
+        return receipt["files"] if receipt and isinstance(receipt["files"], list) else []
+
     def check(self, outputs: Outputs) -> None:
         """Refuse to replace an input, a file that is held open, or one that no batch wrote."""
         if self.path.is_file():
-            raise _not_ours(self.path)
-        paths = [*self.files.values(), self.path / _RECEIPT]
+            raise not_ours(self.path)
+        paths = [*self.files.values(), self.path / self.receipt_name]
         for path in paths:
             outputs.check(path)
         # A killed run may have left every file but the receipt, and a crash may have damaged them all.
         # Folders of format 1 have no range map.
         missing = [path.name for path in paths if not path.exists() and path != self.files["range"]]
-        whole = not missing or (missing == [_RECEIPT] and zipfile.is_zipfile(self.files["model"]))
+        whole = not missing or (missing == [self.receipt_name] and zipfile.is_zipfile(self.files["model"]))
         if self._receipt() is None and not whole:
             for path in filter(Path.exists, paths):
-                raise _not_ours(path)
+                raise not_ours(path)
 
     def publish(self, drafts: Mapping[str, Path], summary: dict[str, Any], outputs: Outputs) -> None:
         """Move the drafts into place, together with their receipt."""
@@ -76,20 +81,26 @@ class SpeciesFolder:
         with outputs:
             for kind, draft in drafts.items():
                 shutil.move(draft, outputs.stage(self.files[kind]))
-            outputs.stage(self.path / _RECEIPT).write_text(json.dumps(receipt), encoding="utf-8")
+            outputs.stage(self.path / self.receipt_name).write_text(json.dumps(receipt), encoding="utf-8")
 
     def _receipt(self) -> dict[str, Any] | None:
-        try:
-            receipt = json.loads((self.path / _RECEIPT).read_text(encoding="utf-8"))
-        except (OSError, ValueError):
-            return None
-        return receipt if isinstance(receipt, dict) and {"key", "files", "summary"} <= set(receipt) else None
+        receipt = read_json(self.path / self.receipt_name)
+        return receipt if {"key", "files", "summary"} <= set(receipt) else None
 
 
-def index_name(folder: Path) -> str:
-    """Return the index page's file name: the usual one, unless a page that no batch wrote has it."""
-    name, number = INDEX, 1
-    while (page := folder / name).exists() and not (page.is_file() and _INDEX_TITLE.search(page.read_bytes())):
+def read_json(path: Path) -> dict[str, Any]:
+    """Return the object in a JSON file, or an empty one if the file is missing or holds anything else."""
+    try:
+        stored = json.loads(path.read_text(encoding="utf-8"))
+    except (OSError, ValueError):
+        return {}
+    return stored if isinstance(stored, dict) else {}
+
+
+def index_name(folder: Path, title: str = "Distribution models") -> str:
+    """Return the index page's file name: the usual one, unless a page has it that lacks the batch's `title`."""
+    name, number, ours = INDEX, 1, re.compile(rf"<title>{title} of [\d,]+ species</title>".encode())
+    while (page := folder / name).exists() and not (page.is_file() and ours.search(page.read_bytes())):
         number += 1
         name = f"index_{number}.html"
     if name != INDEX:
@@ -97,7 +108,7 @@ def index_name(folder: Path) -> str:
     return name
 
 
-def _not_ours(path: Path) -> InputError:
+def not_ours(path: Path) -> InputError:
     return InputError(
         f"The batch would replace {path}, which no earlier batch wrote. Move that file, or choose another folder."
     )

@@ -5,7 +5,17 @@ from .model_many_species import ModelManySpecies
 from .model_species import ModelSpecies
 from .predict_points import PredictPoints
 from .predict_raster import PredictRaster
+from .project_many_species import ProjectManySpecies
 from .train_model import TrainModel
 from .tune_maxent import TuneMaxent
 
-ALGORITHMS = (ModelSpecies, ModelManySpecies, TuneMaxent, TrainModel, EvaluateModel, PredictPoints, PredictRaster)
+ALGORITHMS = (
+    ModelSpecies,
+    ModelManySpecies,
+    ProjectManySpecies,
+    TuneMaxent,
+    TrainModel,
+    EvaluateModel,
+    PredictPoints,
+    PredictRaster,
+)

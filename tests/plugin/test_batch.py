@@ -17,7 +17,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from osgeo import gdal
-from outcomes import readable_parts, refusal, snapshot
+from outcomes import contents, readable_parts, refusal, snapshot
 from qgis.core import QgsProcessingException, QgsProject, QgsRasterLayer
 from support import ROOT, Feedback, cells, raster, rows_of, text_of
 
@@ -265,6 +265,14 @@ def test_a_cluster_gives_the_same_results_and_survives_a_lost_worker(run, inputs
         np.testing.assert_array_equal(cells(mapped["SUITABILITY"]), cells(moss["map"]))
         counts = scheduler.run(lambda dask_worker: (dask_worker.state.executed_count, "qgis" in sys.modules))
         assert sum(tasks for tasks, _ in counts.values()) > 20 and not any(qgis for _, qgis in counts.values())
+
+        warmer = raster(tmp_path / "x_ness_2050.tif", cells(inputs["PREDICTORS"][0]) + 4, (0, 6), 0.1)
+        batch = {"BATCH": str(whole["OUTPUT"]), "PREDICTORS": inputs["PREDICTORS"], "SCENARIOS": [warmer]}
+        here, there = (run("projectmanyspecies", **batch, DISPERSAL=1, SCHEDULER=at) for at in ("", address))
+        assert contents(Path(here["FOLDER"])) == contents(Path(there["FOLDER"]))
+        pd.testing.assert_frame_equal(*(rows_of(result["OUTPUT"]).drop(columns="change") for result in (here, there)))
+        after = scheduler.run(lambda dask_worker: dask_worker.state.executed_count)
+        assert sum(after.values()) - sum(tasks for tasks, _ in counts.values()) >= 8
 
         feedback = Feedback()
         feedback.progressChanged.connect(lambda percent: percent > 12 and os.killpg(doomed.pid, signal.SIGKILL))

@@ -25,6 +25,7 @@ from redstart.algorithms.runtime.tasks import workers
 from redstart.processing_provider import settings
 from redstart.processing_provider.provider import ALGORITHMS
 
+BATCHES = ("modelmanyspecies", "projectmanyspecies")
 every = pytest.mark.parametrize("name", ROWS)
 
 
@@ -91,8 +92,8 @@ def attempt(run, inputs, sound, tmp_path):
         shutil.rmtree(folder, ignore_errors=True)
         for file in copy_of(sound(name).folder, folder).rglob("*.*"):
             if file.name == "index.html":
-                file.write_text("<title>Distribution models of 9 species</title>")
-            elif file.name != ".lock":
+                file.write_text(re.search("<title>.*</title>", file.read_text(encoding="utf-8"))[0])
+            elif file.name not in (".lock", "batch.json", "written.txt"):
                 file.write_text("earlier")
         before = snapshot(folder)
         with within():
@@ -102,9 +103,9 @@ def attempt(run, inputs, sound, tmp_path):
         if message:
             changed = {path for path, _ in snapshot(folder).items() ^ before.items()}
             # A batch keeps each species that it finished.
-            kept = {path for path in changed if name == "modelmanyspecies" and path.startswith("output/Aus")}
+            kept = {path for path in changed if name in BATCHES and "/Aus bus/" in path}
             assert changed == kept, message
-            assert not kept or (folder / "output/Aus bus/receipt.json").read_text() != "earlier"
+            assert not kept or next(folder.glob("*/Aus bus/*.json")).read_text() != "earlier"
         else:
             assert (
                 contents(folder).keys() >= sound(name).contents.keys() and b"earlier" not in snapshot(folder).values()
@@ -293,7 +294,7 @@ def at_once(*rows):
 def test_two_runs_at_once_into_the_same_outputs(inputs, sound, tmp_path, name):
     row = {**parameters(name, inputs), **destinations(name, tmp_path)}
     errors = at_once((name, row), (name, row))
-    assert not errors or (name == "modelmanyspecies" and ["Another run is writing" in e for e in errors] == [True])
+    assert not errors or (name in BATCHES and ["Another run is writing" in e for e in errors] == [True])
     assert contents(tmp_path) == sound(name).contents
 
 
