@@ -9,14 +9,14 @@ from ..algorithms.learners import LEARNERS
 from ..algorithms.selection import RANKERS
 
 
-def _sentence_case(text: str) -> str:
+def sentence_case(text: str) -> str:
     """Return the text with a capital letter, unless it is a name such as mRMR."""
     return text if text[1:2].isupper() else text[:1].upper() + text[1:]
 
 
 _LABELS = {
     "auto": "Automatic",
-    **{word: _sentence_case(method.title) for word, method in {**LEARNERS, **RANKERS}.items()},
+    **{word: sentence_case(method.title) for word, method in {**LEARNERS, **RANKERS}.items()},
     "ensemble": "Ensemble (recommended)",
     # Selection
     "forward": "Forward (recommended)",
@@ -121,4 +121,4 @@ def choice_labels(parameter: str, words: Iterable[str]) -> dict[str, str]:
     """Return the label of each of a parameter's words. A word that needs none reads as “Sky view” for sky_view."""
     words = list(words)
     own = recommendation.MODELS if words == list(recommendation.MODELS) else _BY_PARAMETER.get(parameter, {})
-    return {word: own.get(word) or _LABELS.get(word) or _sentence_case(word.replace("_", " ")) for word in words}
+    return {word: own.get(word) or _LABELS.get(word) or sentence_case(word.replace("_", " ")) for word in words}

@@ -112,17 +112,17 @@ class Curve(Chart):
 
     def __init__(self, curve: dict[str, Any], top: float) -> None:
         super().__init__()
-        self.curve, self._top = curve, top
+        self.curve, self._top, self.title = curve, top, curve.get("label", curve["name"])
         self.setFixedHeight(7 * self.line)
         best = curve["x"][curve["mean"].index(max(curve["mean"]))]
-        self.setAccessibleName(curve["name"])
+        self.setAccessibleName(self.title)
         self.setAccessibleDescription(self.tr("Highest at {}").format(best if curve["categorical"] else number(best)))
 
     def draw(self, painter: QPainter) -> None:
         curve = self.curve
         x, mean, low, high = (curve[key] for key in ("x", "mean", "low", "high"))
         if curve["categorical"]:
-            place = self.axes(painter, (curve["name"], ""), (0, len(x)), (0, self._top), ends=False)
+            place = self.axes(painter, (self.title, ""), (0, len(x)), (0, self._top), ends=False)
             for at, level in enumerate(x):
                 painter.fillRect(QRectF(place(at + 0.15, mean[at]), place(at + 0.85, 0)), with_alpha(ACCENT, 0.85))
                 painter.setPen(text_colour(self, 0.7))
@@ -130,7 +130,7 @@ class Curve(Chart):
                 box = QRectF(place(at, 0), place(at + 1, 0) + QPointF(0, self.line + 4))
                 self.write(painter, box, str(level), CENTRE, secondary=True)
             return
-        place = self.axes(painter, (curve["name"], ""), (x[0], x[-1]), (0, self._top))
+        place = self.axes(painter, (self.title, ""), (x[0], x[-1]), (0, self._top))
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(with_alpha(ACCENT, 0.22))
         painter.drawPolygon(QPolygonF([*map(place, x, low), *map(place, x[::-1], high[::-1])]))

@@ -23,7 +23,7 @@ def dialog_defaults(run: Run, algorithm: Any) -> dict[str, Any]:
     values: dict[str, Any] = {
         name: layer.id()
         for name, output in _MAPS.items()
-        if name in required and kinds[name] == "raster" and (layer := layer_of(run, output))
+        if (name in required or name == "RANGE") and kinds.get(name) == "raster" and (layer := layer_of(run, output))
     }
     takes_model = kinds.get("MODEL") == "file" and parameters["MODEL"].fileFilter().startswith(declare.MODEL_FILES)
     # A map carries its own thresholds, unless 0.1.0 made it.
@@ -31,6 +31,13 @@ def dialog_defaults(run: Run, algorithm: Any) -> dict[str, Any]:
         values["MODEL"] = str(run.file("MODEL"))
     if kinds.get("PREDICTORS") == "multilayer" and (takes_model or ("PREDICTORS" in required and "MODEL" not in kinds)):
         values["PREDICTORS"] = _whole_rasters(run)
+    records = run.notes.get("records", "")
+    # Records that test a model must be others than those that trained it.
+    role = "TRAINING" if "TRAINING" in kinds else "OCCURRENCES"
+    if kinds.get(role) == "source" and QgsProject.instance().mapLayer(records):
+        values[role] = records
+        if role == "OCCURRENCES" and kinds.get("SPECIES_FIELD") == kinds.get("SPECIES") == "string":
+            values["SPECIES"] = run.notes["species"] or None
     return values
 
 

@@ -14,6 +14,7 @@ from .canvas import to_layer
 from .charts import Bars
 from .look import ACCENT
 from .parameters import with_layers
+from .run_labels import labels_of
 from .runner import Outcome, Runner
 from .runs import Run
 from .widgets import Notice, arrange, button, column, label
@@ -126,17 +127,21 @@ class Explainer(QWidget):
         self.answered.emit(self)
 
     def _show(self, outcome: Outcome) -> None:
-        results = outcome.results
+        results, details = outcome.results, self._run.details if self._run else {}
+        full, brief = labels_of(details), labels_of(details, brief=True)
         table = QgsProcessingUtils.mapLayerFromString(results["OUTPUT"], outcome.context)
         rows = sorted(table.getFeatures(), key=lambda row: -abs(row["effect"]))
         text = self.tr("Suitability is {SUITABILITY:.2f} here, against {BASELINE:.2f} on average.").format(**results)
         if any(row["predictor"] == results["LIMITING"] and row["effect"] <= -0.005 for row in rows):
-            text += " " + self.tr("It is held back most by {}.").format(results["LIMITING"])
+            text += " " + self.tr("It is held back most by {}.").format(brief(results["LIMITING"]))
         self.summary.setText(text)
         self.bars.set_rows(
-            [(f"{r['predictor']} = {r['value']}", r["effect"], f"{r['effect']:+.2f}".replace("-", "−")) for r in rows]
+            [
+                (f"{full(r['predictor'])} = {r['value']}", r["effect"], f"{r['effect']:+.2f}".replace("-", "−"))
+                for r in rows
+            ]
         )
-        beyond = ", ".join(row["predictor"] for row in rows if row["beyond_range"])
+        beyond = ", ".join(brief(row["predictor"]) for row in rows if row["beyond_range"])
         caution = self.tr("Beyond the values that the model was trained on: {}. Treat this place with care.")
         self.notice.set_findings([("warning", caution.format(beyond))] if beyond else [])
         self._answer.show()

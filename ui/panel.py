@@ -46,6 +46,7 @@ class Panel(QgsDockWidget):
         self.projector.projected.connect(self._present_projection)
         self.futures.changed.connect(self._show)
         self.results.opened.connect(self._carry_onward)
+        self.results.laid_out.connect(lambda layout: iface.openLayoutDesigner(layout))
         self.results.batch.shown.connect(self._look_at)
         session.loaded.connect(self._resume)
         session.added.connect(self._look_at)

@@ -13,15 +13,19 @@ from qgis.PyQt.QtWidgets import QApplication
 from . import runs
 from .batch_view import BatchView
 from .charts import Bars, Curve
+from .comparison import Comparison
 from .explain import Explainer
+from .print_layout import add_layout
+from .run_labels import labels_of
 from .threshold import Threshold
-from .widgets import Buttons, Collapsible, Notice, Page, browse, button, choices, choose, column, fill, label
+from .widgets import Buttons, Notice, Page, browse, button, choices, choose, column, fill, label
 
 _MOST_CURVES = 12
 
 
 class ResultsPage(Page):
     opened = pyqtSignal()
+    laid_out = pyqtSignal(object)
 
     def __init__(self, canvas: Any) -> None:
         super().__init__()
@@ -33,7 +37,13 @@ class ResultsPage(Page):
         self.empty, self.batch = label(role="note"), BatchView()
         self.headline, self.relies, self.score = label(role="heading"), label(), label(role="note")
         self.doubt, self.cautions = Notice(), Notice()
-        self._cautions = Collapsible("", self.cautions)
+        self._cautions = column(label(self.tr("Cautions"), "heading"), self.cautions)
+        self.comparison: Comparison | None = None
+        self.compare = button(self.tr("Compare runs"), self._compare, self.tr("Two or more runs side by side"))
+        self.print_layout = button(
+            self.tr("Print layout"), self._add_layout, self.tr("A page with this map, to edit, export or print")
+        )
+        self.problem = Notice()
         self.copy = button(self.tr("Copy as Python"), self._copy, self.tr("This run as a script for the console"))
         self.folder = button(self.tr("Open folder"), self._open_folder, self.tr("The map, report and model files"))
         self._copied = QTimer(self, singleShot=True, interval=2000, timeout=self._reset_copy)
@@ -43,13 +53,14 @@ class ResultsPage(Page):
         self.importance.setAccessibleName(self.tr("Importance"))
         self._more_curves = label(self.tr("The report has the other curves."), "note")
         self._sections = [
-            column(self.headline, self.doubt, self.score, self.relies, self._cautions),
+            column(self.headline, self.doubt, self.score, self.relies),
+            self._cautions,
+            self.threshold,
             column(
                 label(self.tr("Importance"), "heading"),
                 label(self.tr("How far the held-out AUC falls when a predictor is shuffled."), "note"),
                 self.importance,
             ),
-            self.threshold,
             self.explainer,
             column(
                 label(self.tr("Response curves"), "heading"),
@@ -57,7 +68,7 @@ class ResultsPage(Page):
                 self.curves,
                 self._more_curves,
             ),
-            Buttons(self.copy, self.folder),
+            column(Buttons(self.compare, self.print_layout), Buttons(self.copy, self.folder), self.problem),
         ]
         self.lay_out(self.runs, self.empty, self.batch, *self._sections)
         self._show(None)
@@ -76,6 +87,9 @@ class ResultsPage(Page):
         if layers and self.runs.findData(self._shown) < 0:
             self._show(layers[0])
         choose(self.runs, self._shown)
+        self.compare.setEnabled(len(runs.run_layers()) > 1)
+        if self.comparison is not None:
+            self.comparison.refresh()
 
     def forget(self, identifiers: list[str]) -> None:
         if self._shown in identifiers:
@@ -91,6 +105,7 @@ class ResultsPage(Page):
         self.explainer.set_run(self.run)
         for section in self._sections:
             section.setVisible(self.run is not None)
+        self.problem.set_findings([])
         self.batch.set_layer(layer)
         self.empty.setVisible(self.run is None and self.batch.batch is None)
         lost = self.tr("This run's files are gone or damaged. Run it again.")
@@ -100,7 +115,8 @@ class ResultsPage(Page):
         self.opened.emit()
 
     def _describe(self, details: dict[str, Any]) -> None:
-        selected = details["selected"]
+        labels = labels_of(details, brief=True)
+        selected = map(labels, details["selected"])
         self.headline.setText(details["headline"])
         self.relies.setText(self.tr("Its predictors, most important first: {}.").format(", ".join(selected)))
         self.score.setText(f"{details['score_sentence']} {details.get('range_sentence', '')}".strip())
@@ -108,12 +124,10 @@ class ResultsPage(Page):
         # Runs from 0.1.0 were tested against chance alone.
         in_doubt = details.get("in_doubt", not details["beats_chance"])
         self.doubt.set_findings([("error", self.tr("Do not rely on this model."))] if in_doubt else [])
-        self._cautions.toggle.setChecked(in_doubt)
         self.cautions.set_findings(("warning", text) for text in cautions)
-        self._cautions.toggle.setText(self.tr("Cautions ({})").format(len(cautions)))
         self._cautions.setVisible(bool(cautions))
         drops = sorted(((name, fmean(folds)) for name, folds in details["importance"].items()), key=lambda d: -d[1])
-        self.importance.set_rows([(name, drop, f"{drop:.3f}".replace("-", "−")) for name, drop in drops])
+        self.importance.set_rows([(labels(name), drop, f"{drop:.3f}".replace("-", "−")) for name, drop in drops])
         for old in self.curves.findChildren(Curve):
             old.setParent(None)
         places = {name: place for place, (name, _) in enumerate(drops)}
@@ -121,6 +135,21 @@ class ResultsPage(Page):
         for curve in curves[:_MOST_CURVES]:
             self.curves.layout().addWidget(Curve(curve, details["top"]))
         self._more_curves.setVisible(len(curves) > _MOST_CURVES)
+
+    def _compare(self) -> None:
+        if self.run is not None:
+            self.comparison = self.comparison or Comparison(self)
+            self.comparison.start_with(self.run.layer)
+
+    def _add_layout(self) -> None:
+        if self.run is None:
+            return
+        try:
+            layout = add_layout(self.run)
+        except OSError as error:
+            self._report(self.tr("The run's folder cannot be written to ({}).").format(error.strerror))
+        else:
+            self.laid_out.emit(layout)
 
     def _copy(self) -> None:
         if self.run is not None and self.run.file("SCRIPT").is_file():
@@ -137,6 +166,8 @@ class ResultsPage(Page):
 
     def _browse(self, path: Path) -> None:
         if problem := browse(path):
-            lasting = [finding for finding in self.doubt.findings if finding[0] == "error"]
-            self.doubt.set_findings([*lasting, ("warning", problem)])
-            self.reveal(self.doubt)
+            self._report(problem)
+
+    def _report(self, problem: str) -> None:
+        self.problem.set_findings([("warning", problem)])
+        self.reveal(self.problem)

@@ -128,7 +128,8 @@ def notes_on(given: dict[str, Any], bands: list[list[Any]]) -> dict[str, Any]:
         "bands": bands,
         "relative": relative_paths([*rasters, *(path for path, *_ in bands)]),
         "threshold": 0,
-        "study_area": given.get("STUDY_AREA", ""),
+        "records": given.get("OCCURRENCES", ""),
+        "species": given.get("SPECIES", ""),
     }
 
 

@@ -7,14 +7,18 @@ import math
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .. import defaults
 from ..evaluation.thresholds import tradeoff
+from ..geodesy import WGS84, transform
 from ..mapping.area_curve import suitable_areas
 from ..rasters.sources import RasterSource
 from ..runtime.monitor import current
 from ..text import level_label
 from ..workflows.species import SpeciesResult
 from .cautions import species_cautions
+from .outlines import edge_of
 from .paper import range_sentence
 
 _SCORES = ("auc", "auc_low", "auc_high", "tss", "boyce")
@@ -51,6 +55,7 @@ def write_details(path: Path, result: SpeciesResult, suitability: Path) -> None:
         "range_sentence": range_sentence(result),
         "areas": _areas(result, suitability),
         "scores": {key: _number(result.model.scores.get(key)) for key in _SCORES},
+        "study_area": [] if result.model.settings["sensitive"] else _study_area(result),
         "range_km2": result.range.km2,
         "presences": int(samples.presences),
         "background": result.background.description,
@@ -71,6 +76,20 @@ def _areas(result: SpeciesResult, suitability: Path) -> dict[str, Any]:
         "suitable_km2": suitable.tolist(),
         "no_analogue_km2": float(result.areas["no_analogue_km2"]),
     }
+
+
+def _study_area(result: SpeciesResult) -> list[list[list[float]]]:
+    """Return the edge of the study area as lines of longitude and latitude. Without a bounded area, there are none."""
+    grid, view = result.stack.grid, result.window
+    if result.background.area is None:
+        return []
+    across, down = edge_of(result.background.area, grid, view)
+    x, y = grid.position(view.top + down * view.shape[0], view.left + across * view.shape[1])
+    points = np.column_stack(transform(x, y, grid.crs, WGS84)).round(5)
+    # A gap in the points is where one line ends and the next begins.
+    pieces = np.split(points, np.flatnonzero(~np.isfinite(points).all(axis=1)))
+    lines = (piece[np.isfinite(piece).all(axis=1)] for piece in pieces)
+    return [line.tolist() for line in lines if len(line) > 1]
 
 
 def _number(value: float | None) -> float | None:
