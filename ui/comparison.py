@@ -94,7 +94,7 @@ class Comparison(QDialog):
             self._add_column()
         self.refresh()
         choose(self.columns[0].chooser, layer.id())
-        if self.columns[1].layer is layer:
+        if self.columns[1].layer in (layer, None):
             self._choose_another(self.columns[1])
         self.refresh()
         self.setStyleSheet(style_sheet(QLabel()))

@@ -46,6 +46,7 @@ class ModelPage(Page):
             self.kept,
             self._key,
         )
+        self.problem = Notice()
         self.more = self._more_options()
         self._settings = column(
             label(self.tr("How should it be modelled?"), "heading"),
@@ -99,6 +100,7 @@ class ModelPage(Page):
                 label(self.tr("Records of similar species. They correct for where people looked."), "note"),
                 caption(self.tr("Or a bias raster"), self.bias),
                 self.bias,
+                self.problem,
                 label(self.tr("Sampling effort in each cell. The background is drawn in proportion to it."), "note"),
                 self.sensitive,
                 label(self.tr("Keeps records, maps and coordinates out of the report."), "note"),
@@ -126,13 +128,22 @@ class ModelPage(Page):
         whole = all(isinstance(entry, str) for entry in session.model_parameters().get("PREDICTORS", ()))
         self.everything.setEnabled(session.can_run and not session.checking and whole)
         self.failure.set_findings(session.findings("run"))
-        self.notice.set_findings(session.findings("background"))
+        self._show_background(session.findings("background"))
         running = session.work.running in MODELLING
         self._form.setVisible(not running)
         self._live.setVisible(running)
         self._many.setVisible(study.many)
         for part in (self.search, self.kept, self._key):
             part.setVisible(bool(self.search.searches))
+
+    def _show_background(self, findings: list[tuple[str, str]]) -> None:
+        """Show the findings on the background. An error opens the options that cause it, and stands among them."""
+        errors = [finding for finding in findings if finding[0] == "error"]
+        if errors and errors != self.problem.findings:
+            self.more.toggle.setChecked(True)
+            self.reveal(self.problem)
+        self.problem.set_findings(errors)
+        self.notice.set_findings(finding for finding in findings if finding not in errors)
 
     def _restart(self) -> None:
         if self._session.work.running in MODELLING:

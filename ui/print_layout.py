@@ -23,7 +23,7 @@ from qgis.core import (
     QgsTextFormat,
     QgsUnitTypes,
 )
-from qgis.PyQt.QtCore import QCoreApplication, QRectF
+from qgis.PyQt.QtCore import QCoreApplication, QRectF, QSizeF
 from qgis.PyQt.QtGui import QFont
 
 from ..algorithms.text import unique_names
@@ -66,8 +66,16 @@ def add_layout(run: runs.Run) -> Any:
     _add_text(layout, "title", species or title, QRectF(_LEFT, 9, 273, 10), 20, italic=bool(species))
     _add_text(layout, "verdict", details["headline"], QRectF(_LEFT, 20, 273, 7), 10)
     left_out = QCoreApplication.translate("Layout", "The records of this sensitive species are not shown.")
-    caption = " ".join(filter(None, (details.get("range_sentence"), left_out * sensitive, frame.crs().description())))
-    _add_text(layout, "caption", caption, QRectF(_LEFT, _TOP + _HEIGHT + 3, _WIDTH, 14), 8)
+    # The slider may grey out the map at another threshold.
+    areas = QCoreApplication.translate("Layout", "Areas are at the report's threshold.")
+    sentences = [details["range_sentence"], areas] if "range_sentence" in details else []
+    _add_text(
+        layout,
+        "caption",
+        " ".join(sentences + [left_out] * sensitive),
+        QRectF(_LEFT, _TOP + _HEIGHT + 3, _WIDTH, 14),
+        8,
+    )
     _add_legend(layout, frame)
     _add_north_arrow(layout, frame)
     if span <= _WIDEST_WITH_SCALE:
@@ -142,9 +150,14 @@ def _add_legend(layout: Any, frame: Any) -> None:
         node = root.addLayer(layer)
         entries = [entry.data(0) for entry in legend.model().layerLegendNodes(node)]
         # A raster's first entry is its band's name.
-        if entries and hasattr(layer, "bandName") and entries[0] == layer.displayBandName(1):
+        if entries and hasattr(layer, "bandName") and entries[0] == layer.dataProvider().displayBandName(1):
             QgsMapLayerLegendUtils.setLegendNodeOrder(node, list(range(1, len(entries))))
             legend.model().refreshLayerLegend(node)
+        for at, entry in enumerate(legend.model().layerOriginalLegendNodes(node)):
+            if entry.inherits("QgsColorRampLegendNode"):
+                QgsMapLayerLegendUtils.setLegendNodeSymbolSize(node, at, QSizeF(7, 35))
+                legend.model().refreshLayerLegend(node)
+                break
         if layer.name() in entries:
             QgsLegendRenderer.setNodeLegendStyle(node, QgsLegendStyle.Style.Hidden)
     for part in (QgsLegendStyle.Style.Subgroup, QgsLegendStyle.Style.SymbolLabel):

@@ -53,6 +53,7 @@ class ResultsPage(Page):
         self.importance.setAccessibleName(self.tr("Importance"))
         self._more_curves = label(self.tr("The report has the other curves."), "note")
         self._sections = [
+            column(Buttons(self.compare, self.print_layout), self.problem),
             column(self.headline, self.doubt, self.score, self.relies),
             self._cautions,
             self.threshold,
@@ -68,7 +69,7 @@ class ResultsPage(Page):
                 self.curves,
                 self._more_curves,
             ),
-            column(Buttons(self.compare, self.print_layout), Buttons(self.copy, self.folder), self.problem),
+            Buttons(self.copy, self.folder),
         ]
         self.lay_out(self.runs, self.empty, self.batch, *self._sections)
         self._show(None)
