@@ -18,6 +18,7 @@ from qgis.core import (
     QgsMapLayerLegendUtils,
     QgsPrintLayout,
     QgsProject,
+    QgsRasterLayer,
     QgsRectangle,
     QgsScaleBarSettings,
     QgsTextFormat,
@@ -149,15 +150,13 @@ def _add_legend(layout: Any, frame: Any) -> None:
     for layer in reversed(frame.layers()):
         node = root.addLayer(layer)
         entries = [entry.data(0) for entry in legend.model().layerLegendNodes(node)]
-        # A raster's first entry is its band's name.
-        if entries and hasattr(layer, "bandName") and entries[0] == layer.dataProvider().displayBandName(1):
-            QgsMapLayerLegendUtils.setLegendNodeOrder(node, list(range(1, len(entries))))
-            legend.model().refreshLayerLegend(node)
-        for at, entry in enumerate(legend.model().layerOriginalLegendNodes(node)):
+        for at, entry in enumerate(legend.model().layerLegendNodes(node)):
             if entry.inherits("QgsColorRampLegendNode"):
                 QgsMapLayerLegendUtils.setLegendNodeSymbolSize(node, at, QSizeF(7, 35))
-                legend.model().refreshLayerLegend(node)
-                break
+        # A raster's first entry is its band's name.
+        if isinstance(layer, QgsRasterLayer) and entries[:1] == [layer.dataProvider().displayBandName(1)]:
+            QgsMapLayerLegendUtils.setLegendNodeOrder(node, list(range(1, len(entries))))
+        legend.model().refreshLayerLegend(node)
         if layer.name() in entries:
             QgsLegendRenderer.setNodeLegendStyle(node, QgsLegendStyle.Style.Hidden)
     for part in (QgsLegendStyle.Style.Subgroup, QgsLegendStyle.Style.SymbolLabel):

@@ -20,6 +20,7 @@ from redstart.processing_provider.styles import zoom_to
 from redstart.ui.canvas import to_layer
 from redstart.ui.charts import Curve
 from redstart.ui.predictor_list import KEEP, USE
+from redstart.ui.run_labels import labels_of
 
 # ruff: noqa: F811
 BANDS = ("summer_temperature", "annual_rain", "soil_ph", "mean_temperature")
@@ -62,7 +63,8 @@ def test_one_click_on_the_example_gives_the_true_drivers_a_map_and_a_report(pane
     drivers = set(example["DRIVERS"].split(";"))
     assert len(charts) >= 3 and all(shown for shown, _ in charts) and len(panel.model.search.searches) >= 6
     (final,) = (search for search in panel.model.search.searches.values() if search.is_final)
-    assert set(final.kept) == {row[0] for row in panel.results.importance.rows} == drivers
+    labels = labels_of(panel.results.run.details, brief=True)
+    assert set(final.kept) == drivers and {row[0] for row in panel.results.importance.rows} == set(map(labels, drivers))
     curves = panel.results.findChildren(Curve)
     assert {curve.curve["name"] for curve in curves if not curve.grab().isNull()} == drivers
     assert list(groups()) == ["Run 1, Avis exemplaris", "Example data"]
@@ -101,13 +103,14 @@ def test_the_slider_redraws_the_map_and_the_tool_explains_a_cell(ready):
 
     zoom_to(canvas, done.layer)
     QTest.qWait(200)
+    labels = labels_of(done.details)
     explainer, spot = results.explainer, canvas.viewport().rect().center()
     click(explainer.pick)
     click(canvas.viewport(), spot)
     until(lambda: not explainer.runner.running)
     place = to_layer(canvas, done.layer).transform(QgsPointXY(canvas.getCoordinateTransform().toMapCoordinates(spot)))
     assert f"Suitability is {done.layer.dataProvider().sample(place, 1)[0]:.2f} here" in words(explainer)
-    assert {row[0].split(" = ")[0] for row in explainer.bars.rows} == set(done.details["selected"])
+    assert {row[0].split(" = ")[0] for row in explainer.bars.rows} == set(map(labels, done.details["selected"]))
     click(canvas.viewport(), QPoint(2, 2))
     assert "no value there" in words(explainer)
     press(canvas, "Return")
