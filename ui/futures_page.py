@@ -35,6 +35,11 @@ class FuturesPage(Page):
         projector.session.work.changed.connect(self._reveal_failure)
         self.refresh()
 
+    @property
+    def is_new(self) -> bool:
+        """Whether the form is showing."""
+        return not self._shown
+
     def open(self, layer: Any) -> None:
         """Show the projection that has this map."""
         self._switch(str(Path(layer.source()).parent))

@@ -167,7 +167,9 @@ class Panel(QgsDockWidget):
         lacking = {RECORDS: not session.study.records, PREDICTORS: not session.study.rasters}.get(step, False)
         self.forward.setText(text)
         if leads_to is None and not self._has_report():
-            self.forward.setEnabled(session.can_run if step == MODEL else self.projector.can_run)
+            self.forward.setEnabled(
+                session.can_run if step == MODEL else self.projector.can_run and self.futures.is_new
+            )
         else:
             self.forward.setEnabled(not lacking or bool(reasons))
         self.onward.setVisible(step == RESULTS and self._has_report())

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from pathlib import Path
 
 from qgis.PyQt.QtWidgets import QWidget
 
 from ..algorithms.text import km2
 from .lists import Stepper
-from .projections import PRESENT, Map, Projection, map_kinds
+from .projections import Map, Projection, map_kinds
 from .runs import bring_forward
 from .tables import number_in
 from .widgets import Notice, arrange, browse, button, caption, card, choices, choose, column, fill, label
@@ -50,8 +51,8 @@ class ProjectionView(QWidget):
             return
         maps, subject = self.projection.maps, self.scenario.box.currentData()
         self.notice.set_findings(("warning", text) for text in self.projection.warnings)
-        self._summarise(self.projection)
-        fill(self.scenario.box, self._subjects(self.projection).items())
+        self._summarise(self.projection.summary)
+        fill(self.scenario.box, self.projection.titles.items())
         if earlier is None or earlier.folder != folder:
             first = next((one for one in maps if one.is_showing), maps[0])
             subject, self._preferred = first.subject, [first.kind]
@@ -66,17 +67,6 @@ class ProjectionView(QWidget):
         if self.projection is not None:
             self._browse(self.projection.report)
 
-    def _subjects(self, projection: Projection) -> dict[str, str]:
-        """Return the title of all that has a map: the present, each group before its scenarios, and the rest."""
-        titles = {one.subject: one.title for one in projection.maps}
-        groups = {row.get("group", ""): row.get("scenarios", "").split(";") for row in projection.summary}
-        order = [PRESENT, *(name for group, members in groups.items() for name in (group, *members) if name), *titles]
-        subjects = {name: titles[name] for name in order if name in titles}
-        for row in projection.summary:
-            if (group := row.get("group")) in subjects and row.get("climate_models", "1") != "1":
-                subjects[group] = self.tr("{}, all models").format(subjects[group])
-        return {**subjects, "": self.tr("All scenarios")} if "" in subjects else subjects
-
     def _choose_kind(self) -> None:
         self._preferred.insert(0, self.kind.currentData())
         self.show_map()
@@ -89,24 +79,35 @@ class ProjectionView(QWidget):
         maps = {one.kind: one for one in self.projection.maps if one.subject == subject}
         fill(self.kind, [(kind, titles.get(kind, kind)) for kind in maps])
         choose(self.kind, next((kind for kind in self._preferred if kind in maps), None))
-        row = self.projection.row_of(subject)
+        row = self.projection.rows.get(subject, {})
         self.change.setText("\n".join(self._changes(row)))
-        self.areas.setText(" ".join(self._areas(row)))
+        self.areas.setText("\n".join(self._areas(row)))
         for part in (self.change, self.areas):
             part.setVisible(bool(part.text()))
         self._facts.setVisible(bool(self.change.text() or self.areas.text()))
         return maps.get(self.kind.currentData())
 
-    def _summarise(self, projection: Projection) -> None:
-        """Give the least and the greatest change among the pathways and periods."""
-        values = (number_in(row, "percent_change_with_dispersal") for row in projection.summary)
-        ends = sorted({_percent(value): value for value in values if value is not None}.values())
-        text = self.tr("The suitable area changes by {0}.")
-        if len(ends) > 1:
-            text = self.tr("The suitable area changes by between {0} and {1}.")
-        nothing = self.tr("The scenarios are mapped.")
-        self.headline.setText(text.format(_percent(ends[0]), _percent(ends[-1])) if ends else nothing)
-        self.range.setText(self.tr("That is the mean of each pathway and period, with no limit to dispersal."))
+    def _summarise(self, summary: list[dict[str, str]]) -> None:
+        """Give the least and the greatest change among the summary's rows."""
+        if any("species" in row for row in summary):
+            key, write = "shrinking", _whole
+            one, two = (
+                self.tr("The range shrinks for {0} of {2} species."),
+                self.tr("The range shrinks for {0} to {1} of {2} species."),
+            )
+            about = self.tr("That spans all the scenarios. A species whose map has no skill is not projected.")
+        else:
+            key, write = "percent_change_with_dispersal", _percent
+            one = self.tr("The suitable area changes by {0}.")
+            two = self.tr("The suitable area changes by between {0} and {1}.")
+            about = self.tr("This goes by the mean of each pathway and period, with no limit to dispersal.")
+        ends = [write(value) for value in sorted(v for row in summary if (v := number_in(row, key)) is not None)]
+        self.headline.setText(self.tr("The scenarios are mapped."))
+        if ends:
+            self.headline.setText(
+                (one if ends[0] == ends[-1] else two).format(ends[0], ends[-1], summary[0].get("species"))
+            )
+        self.range.setText(about)
         self.range.setVisible(bool(ends))
 
     def _changes(self, row: dict[str, str]) -> list[str]:
@@ -114,25 +115,40 @@ class ProjectionView(QWidget):
             "percent_change_with_dispersal": self.tr("{} with no limit to dispersal"),
             "percent_change_limited_dispersal": self.tr("{} with the dispersal given"),
             "percent_change_without_dispersal": self.tr("{} with no dispersal"),
+            "median_percent_change_with_dispersal": self.tr("{} for the median species, with dispersal"),
+            "median_percent_change_without_dispersal": self.tr("{} for the median species, with none"),
         }
-        return [
-            text.format(_percent(value)) for key, text in lines.items() if (value := number_in(row, key)) is not None
-        ]
+        return _filled(lines, row, _percent)
 
     def _areas(self, row: dict[str, str]) -> list[str]:
-        parts = {
-            "suitable_km2": self.tr("Suitable: {}."),
-            "lost_km2": self.tr("Lost: {}."),
-            "kept_km2": self.tr("Kept: {}."),
-            "gained_km2": self.tr("Gained: {}."),
-            "uncertain_km2": self.tr("Suitable today, but with no analogue then: {}."),
+        areas = {
+            "suitable_km2": self.tr("Suitable: {}"),
+            "lost_km2": self.tr("Lost: {}"),
+            "kept_km2": self.tr("Kept: {}"),
+            "gained_km2": self.tr("Gained: {}"),
+            "uncertain_km2": self.tr("Uncertain, with no analogue: {}"),
+            "refugia_km2": self.tr("Suitable today and in all of these: {}"),
         }
-        return [text.format(km2(value)) for key, text in parts.items() if (value := number_in(row, key)) is not None]
+        species = {
+            "shrinking": self.tr("Species whose range shrinks: {}"),
+            "halved": self.tr("By half or more: {}"),
+            "growing": self.tr("Species whose range grows: {}"),
+        }
+        return _filled(areas, row, km2) + _filled(species, row, _whole)
 
     def _browse(self, path: Path) -> None:
         if problem := browse(path):
             lasting = self.projection.warnings if self.projection else []
             self.notice.set_findings(("warning", text) for text in [problem, *lasting])
+
+
+def _filled(texts: dict[str, str], row: dict[str, str], write: Callable[[float], str]) -> list[str]:
+    """Return the text of each column in which the row has a number, with that number written in."""
+    return [text.format(write(value)) for key, text in texts.items() if (value := number_in(row, key)) is not None]
+
+
+def _whole(value: float) -> str:
+    return f"{value:,.0f}"
 
 
 def _percent(value: float) -> str:

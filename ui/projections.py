@@ -32,8 +32,8 @@ def map_kinds() -> dict[str, str]:
         "deviation": QCoreApplication.translate("Projections", "Spread between climate models"),
         "binary": QCoreApplication.translate("Projections", "Suitable or not"),
         "no_analogue": QCoreApplication.translate("Projections", "No analogue"),
-        "richness": QCoreApplication.translate("Projections", "Species richness"),
         "loss": QCoreApplication.translate("Projections", "Species lost"),
+        "richness": QCoreApplication.translate("Projections", "Species richness"),
         "gain": QCoreApplication.translate("Projections", "Species gained"),
         "turnover": QCoreApplication.translate("Projections", "Turnover"),
         "uncertain": QCoreApplication.translate("Projections", "Species with no analogue"),
@@ -47,7 +47,6 @@ class Map:
     layer: Any
     run: str
     subject: str
-    title: str
     kind: str
 
     @property
@@ -61,11 +60,15 @@ class Map:
 
 @dataclass(frozen=True)
 class Projection:
-    """A finished projection: those of its maps that are in the project, and the rows of its two tables."""
+    """A finished projection: those of its maps that are in the project, and its numbers.
+
+    `titles` names the maps' subjects, in order. `rows` has the numbers of each subject that has any.
+    """
 
     folder: Path
     maps: list[Map]
-    scenarios: list[dict[str, str]]
+    titles: dict[str, str]
+    rows: dict[str, dict[str, str]]
     summary: list[dict[str, str]]
     report: Path
     warnings: list[str]
@@ -75,17 +78,26 @@ class Projection:
         maps = [one for one in _maps() if one.folder == folder and one.layer.isValid()]
         try:
             notes = json.loads((folder / _NOTES).read_text(encoding="utf-8"))
-            summary = folder / FILES["SUMMARY"]
-            tables = read_rows(folder / FILES["OUTPUT"], ["scenario"]), read_rows(summary) if summary.exists() else []
-            return cls(folder, maps, *tables, folder / notes["report"], notes["warnings"]) if maps else None
-        except (OSError, ValueError, KeyError, TypeError):
+            titles = {one.subject: notes["titles"].get(one.subject, one.subject) for one in maps}
+            titles = {**{name: titles[name] for name in notes["titles"] if name in titles}, **titles}
+            summary = read_rows(folder / FILES["SUMMARY"])
+            rows = {"": {"refugia_km2": str(notes["refugia_km2"])}, **_rows(folder, summary)}
+            return (
+                cls(folder, maps, titles, rows, summary, folder / notes["report"], notes["warnings"]) if maps else None
+            )
+        except (OSError, ValueError, KeyError, TypeError, AttributeError):
             return None
 
-    def row_of(self, subject: str) -> dict[str, str]:
-        """Return the numbers of a scenario or a group, which are none for any other subject."""
-        rows = {row["scenario"]: row for row in self.scenarios if "species" not in row}
-        groups = {row.get("scenario") or row.get("group"): row for row in self.summary}
-        return rows.get(subject) or groups.get(subject, {})
+
+def _rows(folder: Path, summary: list[dict[str, str]]) -> dict[str, dict[str, str]]:
+    """Return the numbers of each pathway, group and scenario. A batch's summary has those of its scenarios."""
+    if any("species" in row for row in summary):
+        return {row["scenario"]: row for row in summary}
+    return {
+        **{row["pathway"]: {"refugia_km2": row.get("refugia_km2", "")} for row in summary if row["pathway"]},
+        **{row["group"]: {**row, "refugia_km2": ""} for row in summary},
+        **{row["scenario"]: row for row in read_rows(folder / FILES["OUTPUT"], ["scenario"])},
+    }
 
 
 def folders_of(run: Any) -> list[Path]:
@@ -97,18 +109,32 @@ def is_showing_projection() -> bool:
     return any(one.is_showing for one in _maps())
 
 
-def add_projection(folder: Path, run: str, outcome: Outcome) -> Any:
+def titles_of(check: dict[str, Any]) -> dict[str, str]:
+    """Return a title for all that may get a map: the present, each group before its scenarios, and the pathways."""
+    scenarios = {scenario["name"]: scenario["title"] for scenario in check["scenarios"]}
+    titles = {PRESENT: QCoreApplication.translate("Projections", "The present")}
+    for group in check["groups"]:
+        together = QCoreApplication.translate("Projections", "{}, all models").format(group["title"])
+        titles.update(dict.fromkeys((group["name"], f"{group['name']}_mean"), together))
+        titles.update({name: scenarios[name] for name in group["members"]})
+    for name, title in check["pathways"].items():
+        titles.setdefault(name, QCoreApplication.translate("Projections", "{}, all periods").format(title))
+    return {**titles, "": QCoreApplication.translate("Projections", "All scenarios")}
+
+
+def add_projection(folder: Path, run: str, titles: dict[str, str], outcome: Outcome) -> Any:
     """Put a projection's maps in a closed group for each kind, with one showing, and return that one."""
-    notes = {"report": Path(outcome.results["REPORT"]).name, "warnings": outcome.warnings}
+    results = outcome.results
+    notes = {"report": Path(results["REPORT"]).name, "warnings": outcome.warnings, "titles": titles}
+    notes["refugia_km2"] = area if isinstance(area := results.get("REFUGIA_AREA"), float) else ""
     with suppress(OSError):
         (folder / _NOTES).write_text(json.dumps(notes), encoding="utf-8")
-    project, kinds = QgsProject.instance(), map_kinds()
-    names = {path: details.name for path, details in outcome.context.layersToLoadOnCompletion().items()}
+    project, kinds, places = QgsProject.instance(), map_kinds(), {name: at for at, name in enumerate(titles)}
+    parts = {path: _split(Path(path).stem, list(kinds)) for path in results["LAYERS"]}
     by_kind: dict[str, list[Any]] = {kind: [] for kind in kinds}
-    for path in outcome.results["LAYERS"]:
-        subject, kind = _split(Path(path).stem, list(kinds))
-        layer = QgsRasterLayer(path, names.get(path, subject))
-        layer.setCustomProperty(runs.PROJECTION_MARK, json.dumps([run, subject, layer.name(), kind]))
+    for path, (subject, kind) in sorted(parts.items(), key=lambda item: places.get(item[1][0], len(places))):
+        layer = QgsRasterLayer(path, titles.get(subject, subject))
+        layer.setCustomProperty(runs.PROJECTION_MARK, json.dumps([run, subject, kind]))
         by_kind.setdefault(kind, []).append(layer)
     layers = project.addMapLayers([layer for same in by_kind.values() for layer in same], False)
     top = project.layerTreeRoot().insertGroup(0, folder.name)

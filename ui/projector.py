@@ -58,8 +58,8 @@ class Projector(QObject):
 
     @property
     def can_run(self) -> bool:
-        """Whether the latest check passed. One under way need not be waited for, since the run makes its own."""
-        return bool(self.check["ready"] and self.session.study.scenarios) and not self.session.busy
+        """Whether these scenarios passed their latest check. One under way for a new setting is not waited for."""
+        return self.check["ready"] and not self.session.busy
 
     @property
     def folder(self) -> Path | None:
@@ -118,19 +118,26 @@ class Projector(QObject):
         if isinstance(source, Run):
             algorithm, folder = "projectmodel", session.study.new_folder(name, detail)
             given.update(_threshold_of(source), REPORT=str(folder / "report.html"))
+            # Runs of 0.1.0 have no likely range.
+            if session.study.dispersal and source.file("RANGE").is_file():
+                given["PRESENT_RANGE"] = str(source.file("RANGE"))
         else:
             algorithm, (folder, finish) = "projectmanyspecies", session.folder_to_resume(given, name, detail)
         given.update({output: str(folder / file) for output, file in projections.FILES.items()}, FOLDER=str(folder))
 
+        titles = projections.titles_of(self.check)
+
         def done(outcome: Outcome) -> None:
             if finish is not None:
                 finish()
-            self.projected.emit(run, projections.add_projection(folder, run, outcome))
+            self.projected.emit(run, projections.add_projection(folder, run, titles, outcome))
 
         session.start(algorithm, parameters.with_layers(given), "projection", self.tr("Starting"), done)
 
     def _review(self) -> None:
         if self._active and self.source is not None and self.parameters() != self._checked:
+            if self.parameters().get("SCENARIOS") != (self._checked or {}).get("SCENARIOS"):
+                self.check = {**self.check, "ready": False}
             self._checked = self.parameters()
             self._delay.start()
             self._checker.cancel()

@@ -66,7 +66,7 @@ class ScenarioForm(QWidget):
         )
         self.dispersal.setMinimumWidth(40)
         self.dispersal.valueChanged.connect(lambda km: session.update(dispersal=km))
-        self.dispersal_notice = Notice()
+        self.dispersal_notice, self._about_dispersal = Notice(), label(role="note")
         self.units = QCheckBox(self.tr("Check the units"), minimumWidth=40)
         self.units.clicked.connect(lambda ticked: session.update(check_units=ticked))
         about_units = label(self.tr("Stops if a layer seems to be in other units than the present one."), "note")
@@ -75,7 +75,7 @@ class ScenarioForm(QWidget):
             caption(self.tr("How far the species can spread"), self.dispersal),
             self.dispersal,
             self.dispersal_notice,
-            label(self.tr("Optional. The results always give the change with no dispersal and with no limit."), "note"),
+            self._about_dispersal,
             self.more,
         )
 
@@ -94,10 +94,15 @@ class ScenarioForm(QWidget):
             self.dispersal.setValue(study.dispersal)
         if projector.source is not None and projector.folder is not None:
             text = self.tr("It uses the models, rasters and thresholds of “{0}”.")
+            spread = self.tr("Optional. Without it, a species gains land up to 1,000 km from its likely range.")
             if isinstance(projector.source, Run):
+                spread = self.tr(
+                    "Optional. It adds a case between no dispersal and no limit, starting from the likely range."
+                )
                 text = self.tr("It uses the model, rasters and threshold of “{0}”.")
                 if projector.source.notes["threshold"]:
                     text = self.tr("It uses the model and rasters of “{0}”, and the slider's threshold of {1:.2g}.")
+            self._about_dispersal.setText(spread)
             self.carried.setText(text.format(projector.folder.name, projector.source.notes["threshold"]))
 
     def _add(self, paths: list[str]) -> None:

@@ -24,7 +24,8 @@ class CheckScenarios(Algorithm):
 
     def declare(self) -> list[Any]:
         return [
-            shared.model(),
+            declare.file("MODEL", "Model", shared.model().help(), optional=True),
+            declare.folder("BATCH", "Or the folder of a batch", "The output folder of “Model many species”.", True),
             declare.rasters(
                 "SCENARIOS", "Rasters of the scenarios", "The layers of every future or other place.", True
             ),
@@ -43,14 +44,21 @@ class CheckScenarios(Algorithm):
 
     def execute(self, job: Job) -> dict[str, Any]:
         import json
+        from pathlib import Path
 
+        from ...algorithms.errors import InputError
         from ...algorithms.workflows.projection import ProjectionSettings
-        from ...algorithms.workflows.scenario_check import check_scenarios
+        from ...algorithms.workflows.scenario_check import check_batch_scenarios, check_scenarios
         from .. import readers
 
         settings = ProjectionSettings(matches=job.pairs("MATCHES"), check_units=job.flag("CHECK_UNITS"))
-        rasters = job.rasters("PREDICTORS"), job.rasters("SCENARIOS")
-        check = check_scenarios(readers.model(job), *rasters, settings, read_dispersal(job))
+        inputs = job.rasters("PREDICTORS"), job.rasters("SCENARIOS"), settings, read_dispersal(job)
+        if job.given("MODEL") == job.given("BATCH"):
+            raise InputError("Give either a model or the folder of a batch.")
+        if job.given("MODEL"):
+            check = check_scenarios(readers.model(job), *inputs)
+        else:
+            check = check_batch_scenarios(Path(job.text("BATCH")), *inputs)
         job.out.write("OUTPUT", check.table())
         job.out.file("DETAILS").write_text(json.dumps(vars(check)), encoding="utf-8")
         return {"READY": int(check.ready)}
