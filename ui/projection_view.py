@@ -101,7 +101,8 @@ class ProjectionView(QWidget):
             one = self.tr("The suitable area changes by {0}.")
             two = self.tr("The suitable area changes by between {0} and {1}.")
             about = self.tr("This goes by the mean of each pathway and period, with no limit to dispersal.")
-        ends = [write(value) for value in sorted(v for row in summary if (v := number_in(row, key)) is not None)]
+        values = sorted(value for row in summary if (value := number_in(row, key)) is not None)
+        ends = list(map(write, values))
         self.headline.setText(self.tr("The scenarios are mapped."))
         if ends:
             self.headline.setText(

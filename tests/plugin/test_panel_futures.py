@@ -215,7 +215,7 @@ def test_the_tabs_keep_apart_and_the_form_fits_at_any_width(panel, form, tmp_pat
 
 
 def test_many_species_give_a_richness_map_after_a_stop_and_go_on_to_a_future(panel, tmp_path, monkeypatch, opened):
-    rows = records(Avis_frigida=14, Avis_media=20, Avis_calida=28) + [("POINT(31 1)", "=Rara avis")]
+    rows = [*records(Avis_frigida=14, Avis_media=20, Avis_calida=28), ("POINT(31 1)", "=Rara avis")]
     prepare(panel, tmp_path, rows)
     go_to(panel, 0)
     box, view = panel.records.species, panel.results.batch
