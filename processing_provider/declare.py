@@ -53,9 +53,9 @@ def file(name: str, label: str, help: str, kinds: str = MODEL_FILES, optional: b
     return _with_help(core.QgsProcessingParameterFile(name, label, fileFilter=kinds, optional=optional), help)
 
 
-def folder(name: str, label: str, help: str) -> Any:
+def folder(name: str, label: str, help: str, optional: bool = False) -> Any:
     kind = core.QgsProcessingParameterFile.Behavior.Folder
-    return _with_help(core.QgsProcessingParameterFile(name, label, kind), help)
+    return _with_help(core.QgsProcessingParameterFile(name, label, kind, optional=optional), help)
 
 
 def field(

@@ -44,7 +44,8 @@ class BatchView(QWidget):
         modelled = batch.modelled
         self.headline.setText(self.tr("Species modelled: {:,} of {:,}.").format(len(modelled), len(batch.rows)))
         doubtful = [row["species"] for row in modelled if row["reason"]]
-        self.skill.setText(self.tr("Models that pass both tests: {:,}.").format(len(modelled) - len(doubtful)))
+        verdicts = self.tr("The verdict is good for {:,} of the models, and in doubt for {:,}.")
+        self.skill.setText(verdicts.format(len(modelled) - len(doubtful), len(doubtful)))
         remarks = {
             self.tr("In doubt, but counted in the richness: {}."): doubtful,
             self.tr("No model, so counted only where recorded: {}."): [

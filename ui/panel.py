@@ -114,7 +114,8 @@ class Panel(QgsDockWidget):
             back = self.tr("Back to the records"), self.tr("Back to the predictors"), self.tr("Back to the model")
             return back[obstacle[0]], obstacle[0]
         if step == MODEL:
-            return self.tr("Run"), None
+            many = self.tr("Run for {:,} species").format(len(self.session.batch_species))
+            return many if self.session.study.many else self.tr("Run"), None
         if step >= RESULTS:
             return self.tr("Back to the model"), MODEL
         return (self.tr("Next: predictors"), PREDICTORS) if step == RECORDS else (self.tr("Next: model"), MODEL)

@@ -210,12 +210,14 @@ class Session(QObject):
         self.check = check = self._raw_check
         if not self.study.many:
             return
-        together = self.tr("All species together: {}")
+        together = self.tr("With all the species pooled: {}")
         findings = [
             [about, level, together.format(text) if about == "records" and level != "error" else text]
             for about, level, text in check["findings"]
             if (about, level) != ("background", "note")
         ]
+        if check["ready"]:
+            findings.append(["records", "note", self.tr("In the run, each species' records are counted on their own.")])
         lacking = bool(check["species"]) and not self.batch_species
         findings += [["species", "error", self.tr("Tick at least one species.")]] * lacking
         self.check = {**check, "findings": findings, "ready": check["ready"] and not lacking}

@@ -39,7 +39,9 @@ class SpeciesBox(QWidget):
         }
         fill(self.choice, [*options.items(), *zip(names, names)])
         choose(self.choice, _EACH if study.many else study.species)
-        self.notice.set_findings(session.findings("species"))
+        undecided = len(names) > 1 and not (study.species or study.many)
+        hint = [("note", self.tr("Or choose “Many species”, for a model of each and a map of richness."))]
+        self.notice.set_findings(session.findings("species") + hint * undecided)
         self.setVisible(len(names) > 1 or bool(self.notice.findings))
         self._many.setVisible(study.many)
         if study.many:

@@ -245,7 +245,7 @@ def test_many_species_give_a_richness_map_after_a_stop_and_go_on_to_a_future(pan
     click(panel.cancel)
     until(lambda: not QgsApplication.taskManager().countActiveTasks())
     stop.clear()
-    press_main(panel, "Run")
+    press_main(panel, "Run for 3 species")
     assert fitted == ["Avis frigida", "Avis media"] and panel.results.runs.currentText() == "Run 1, 3 species"
     assert "2 of 3" in view.headline.text() and "recorded: =Rara avis" in words(view) and showing() == ["richness"]
     assert np.nanmax(cells(view.batch.file("RICHNESS"))) == 2 and not panel.session.study.unfinished
