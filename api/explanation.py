@@ -58,7 +58,7 @@ class Explanation(Displayed):
 
     def plot_importance(self) -> Plot:
         """Draw each predictor's importance as a bar, with a dot for each fold."""
-        return Plot(figures.importance(self._details.drops[self._details.model.names]))
+        return Plot(figures.importance(self._details.drops[self._details.model.names], self._details.model.labels))
 
     def plot_responses(self) -> Plot:
         """Draw the response curves, the most important first."""
@@ -87,7 +87,7 @@ def response_table(curves: Sequence[Curve]) -> pd.DataFrame:
 def plot_curves(curves: Sequence[Curve], model: Model) -> Plot:
     """Return the curves' figure. That of a sensitive species has no marks for the records."""
     shown = [curve.without_records() if model.settings.get("sensitive") else curve for curve in curves]
-    return Plot(figures.responses(shown, legends.of_model(model, 1).title))
+    return Plot(figures.responses(shown, model.labels, legends.of_model(model, 1).title))
 
 
 def explain_model(

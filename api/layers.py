@@ -13,7 +13,7 @@ from osgeo import gdal, ogr
 
 from ..algorithms.background.areas import Polygons
 from ..algorithms.errors import InputError
-from ..algorithms.rasters.sources import RasterSource
+from ..algorithms.rasters.sources import RasterSource, names_in_legend
 from ..algorithms.redaction import layer_name
 from ..algorithms.runtime.gdal_errors import gdal_errors
 from ..algorithms.tables.table import Table
@@ -43,7 +43,7 @@ def raster_of(layer: Any) -> RasterSource:
         for band in range(1, layer.bandCount() + 1)
         for span in layer.dataProvider().userNoDataValues(band)
     )
-    return RasterSource(layer.source(), name, layer.crs().toWkt(), ranges)
+    return RasterSource(layer.source(), name, layer.crs().toWkt(), ranges, names_in_legend(layer.renderer()))
 
 
 def points_of(layer: Any) -> Table:

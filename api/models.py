@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from ..algorithms.learners.model import Model as FittedModel
 from ..algorithms.learners.modelfile import save_model
 from ..algorithms.learners.training_rows import TrainingRows
 from ..algorithms.records.roles import RESPONSE_FIELD
-from ..algorithms.text import level_label, listing
+from ..algorithms.text import listing
 from ..algorithms.verdict import Verdict, announce
 from ..algorithms.workflows import predicting
 from ..algorithms.workflows.sampling import sample_rasters
@@ -25,7 +27,7 @@ from .display import Displayed, Summary
 from .frames import Points, as_table, existing_file, index_of, is_array
 from .rasters import Rasters, as_sources, sources_for, sources_under
 from .running import running
-from .settings import as_sample_table
+from .settings import as_labels, as_sample_table
 
 
 class Model(Displayed):
@@ -114,7 +116,9 @@ class Model(Displayed):
             "Verdict": "" if self.verdict else "none yet; evaluate_model gives one",
         }
         spans = [
-            f"classes {listing(map(level_label, p.levels), 12)}" if p.levels else f"{p.low:.5g} to {p.high:.5g}"
+            f"classes {listing((fitted.labels.level(p.name, v) for v in p.levels), 12)}"
+            if p.levels
+            else f"{p.low:.5g} to {p.high:.5g}"
             for p in fitted.predictors
         ]
         table = pd.DataFrame({"predictor": self.predictors, "training range": spans})
@@ -145,6 +149,7 @@ def train_model(
     categorical: Names = (),
     absence_type: str = "",
     crs: str | int = "",
+    labels: Mapping[str, str] | None = None,
     sensitive: bool = False,
     seed: int = defaults.SEED,
     threads: int = 0,
@@ -175,6 +180,8 @@ def train_model(
         what `draw_background` found, or else background.
     crs : str or int, optional
         The CRS of the coordinates, if they are not longitude and latitude and do not say so themselves.
+    labels : dict, optional
+        As in `model_species`.
     sensitive : bool, default=False
         Whether to keep the study area vague in the model's file.
     seed : int, default=0
@@ -196,6 +203,7 @@ def train_model(
     with running(threads=threads):
         # Naming the predictors is the way to insist on one that seems to give the response away.
         source = as_sample_table(samples, response, predictors, categorical, absence_type, crs, predictors)
+        source = replace(source, labels=as_labels(labels))
         wider = sources_under(source.table, as_sources(rasters))
         return Model(train_on_table(source, as_learner(learner, seed), seed, wider, bool(sensitive)))
 

@@ -94,4 +94,6 @@ def plot_correlations(
         rows = as_sample_table(samples, RESPONSE_FIELD, predictors, categorical).read(labelled=False)
         if len(matrix := correlations(rows.X, method)) < 2:
             raise InputError("There are fewer than two predictors to correlate. Give more.")
-        return Plot(figures.heat_map(matrix, match_names(as_names(bold), rows.names, "predictor", "predictors")))
+        return Plot(
+            figures.heat_map(matrix, match_names(as_names(bold), rows.names, "predictor", "predictors"), rows.labels)
+        )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -15,6 +15,7 @@ from ..algorithms.evaluation.crossvalidation import Procedure
 from ..algorithms.learners.adapter import as_learner
 from ..algorithms.records.roles import Roles
 from ..algorithms.records.species import species_column
+from ..algorithms.reports.settings import procedure_settings
 from ..algorithms.samples.folds import FoldSettings
 from ..algorithms.samples.samples import is_categorical
 from ..algorithms.selection.base import Selector
@@ -114,8 +115,20 @@ def as_background(given: BackgroundSettings | None) -> BackgroundSettings:
     )
 
 
+def as_labels(labels: Mapping[str, str] | None) -> dict[str, str]:
+    """Return a user's own labels for predictors and classes."""
+    labels = {} if labels is None else labels
+    if not isinstance(labels, Mapping) or not all(
+        isinstance(t, str) and t.strip() for t in (*labels, *labels.values())
+    ):
+        raise InputError(
+            f'“labels” is {describe(labels)}. Give texts such as {{"bio1": "Warmth", "landcover:3": "Forest"}}.'
+        )
+    return {key: " ".join(text.split()) for key, text in labels.items()}
+
+
 def shown_settings(procedure: Procedure | None = None, **settings: object) -> dict[str, str]:
     """Return the settings that have a value, under labels for a report."""
-    estimators = {"Predictor selection": procedure.selector, "Learner": procedure.learner} if procedure else {}
+    estimators = procedure_settings(procedure) if procedure else {}
     labelled = {name.replace("_", " ").capitalize(): value for name, value in settings.items()}
     return {label: " ".join(str(value).split()) for label, value in {**estimators, **labelled}.items() if value != ""}

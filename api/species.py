@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ from .frames import Points, as_categories, as_frame, as_table
 from .plots import Plot, require_map
 from .rasters import Extent, Rasters, as_box, as_sources, stack_under
 from .running import running
-from .settings import SELECTIONS, as_background, as_folds, as_procedure, shown_settings
+from .settings import SELECTIONS, as_background, as_folds, as_labels, as_procedure, shown_settings
 
 _FILES = "suitability.tif", "report.html", "model.redstart", "binary.tif", "range.tif"
 
@@ -112,7 +113,7 @@ class Result(Displayed):
 
     def plot_importance(self) -> Plot:
         """Draw each predictor's importance as a bar, with a dot for each fold."""
-        return Plot(figures.importance(self.details.importance))
+        return Plot(figures.importance(self.details.importance, self._fitted.labels))
 
     def plot_responses(self) -> Plot:
         """Draw the response curves, the most important first."""
@@ -133,7 +134,7 @@ class Result(Displayed):
         details, likely = self.details, self.details.range
         interval = f" (95% interval {km2(likely.low)} to {km2(likely.high)})" if np.isfinite(likely.low) else ""
         facts = {
-            "Predictors": "; ".join(map(details.stability.phrase, self.selected)),
+            "Predictors": "; ".join(map(self._fitted.labels.full, details.ranked)),
             "Samples": details.samples.describe(),
             "Likely range": km2(self.area) + interval,
             "Map": self.suitability,
@@ -167,6 +168,7 @@ def model_species(
     block_km: float = 0,
     extent: Extent | None = None,
     map_area: str = "auto",
+    labels: Mapping[str, str] | None = None,
     sensitive: bool = False,
     seed: int = defaults.SEED,
     threads: int = 0,
@@ -203,6 +205,9 @@ def model_species(
         As `folds`, `method` and `block_km` in `assign_folds`.
     extent, map_area : optional
         As in `project_model`.
+    labels : dict, optional
+        Your own words for the report and the figures, such as {"bio1": "Warmth (°C)", "landcover:3": "Forest"}. The
+        model keeps them.
     sensitive : bool, default=False
         Whether to leave out of the report and the model whatever shows where the records are.
     seed, threads : optional
@@ -231,7 +236,7 @@ def model_species(
         if not (saved := not isinstance(procedure.learner, ClassifierAdapter)):
             warn(f"The model of a {procedure.learner.title} is not saved, since model files hold no code.")
         settings = workflow.SpeciesSettings(
-            procedure, background, split, species, box, area, seed, sensitive=bool(sensitive)
+            procedure, background, split, species, box, area, seed, sensitive=bool(sensitive), labels=as_labels(labels)
         )
         result = workflow.model_species(table, stack, staged, settings)
         shown = shown_settings(

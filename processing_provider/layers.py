@@ -26,7 +26,7 @@ from ..algorithms import defaults
 from ..algorithms.background.areas import Polygons
 from ..algorithms.errors import InputError
 from ..algorithms.formulas import unescaped
-from ..algorithms.rasters.sources import RasterSource
+from ..algorithms.rasters.sources import RasterSource, names_in_legend
 from ..algorithms.redaction import layer_name
 from ..algorithms.runtime.monitor import checkpoint
 from ..algorithms.tables.table import Table
@@ -67,7 +67,7 @@ def raster_source(layer: Any) -> RasterSource:
         for band in range(1, layer.bandCount() + 1)
         for span in layer.dataProvider().userNoDataValues(band)
     )
-    return RasterSource(layer.source(), name, wkt(layer.crs()), ranges)
+    return RasterSource(layer.source(), name, wkt(layer.crs()), ranges, names_in_legend(layer.renderer()))
 
 
 def _whole_name(layer: Any) -> str:

@@ -15,6 +15,7 @@ from ..algorithms.evaluation.uncertainty import AucEstimate
 from ..algorithms.learners.base import Learner
 from ..algorithms.learners.model import Model
 from ..algorithms.measures.subsets import Landscape
+from ..algorithms.rasters.labels import Labels, parse_labels
 from ..algorithms.rasters.stack import RasterStack
 from ..algorithms.samples.folds import FoldSettings
 from ..algorithms.samples.samples import Samples
@@ -38,7 +39,16 @@ def sample_table(job: Job) -> SampleTable:
     fields, categorical = job.names("FIELDS"), job.names("CATEGORICAL")
     # Without a list of predictors to keep, naming the fields is the way to insist on one.
     keep = job.names("KEEP") if job.has("KEEP") else fields
-    return SampleTable(job.table("SAMPLES"), job.text("RESPONSE"), fields, categorical, absence_type, keep)
+    table = job.table("SAMPLES")
+    own = labels(job, list(table.frame))
+    return SampleTable(table, job.text("RESPONSE"), fields, categorical, absence_type, keep, own)
+
+
+def labels(job: Job, names: Sequence[str]) -> dict[str, str]:
+    """Return the user's own labels, each of which must be for one of these predictors."""
+    own = parse_labels(job.lines("LABELS")) if job.has("LABELS") else {}
+    Labels().with_own(own, names)
+    return own
 
 
 def folded_samples(job: Job) -> Samples:
@@ -70,6 +80,7 @@ def species_settings(job: Job, predictors: RasterStack) -> SpeciesSettings:
         seed=job.integer("SEED"),
         resamples=job.integer("RESAMPLES"),
         sensitive=job.flag("SENSITIVE"),
+        labels=labels(job, predictors.names),
     )
 
 

@@ -40,6 +40,16 @@ def species() -> Any:
     )
 
 
+def labels() -> Any:
+    return declare.text(
+        "LABELS",
+        "Labels for predictors and classes",
+        "Your own words for reports and figures, one on each line: “bio1 = Mean temperature (°C)” for a predictor, "
+        "or “landcover:3 = Forest” for a class. Tables and results keep the plain names.",
+        lines=True,
+    )
+
+
 def sensitive() -> Any:
     return declare.flag(
         "SENSITIVE",
@@ -87,7 +97,7 @@ def samples() -> list[Any]:
         "It affects the Boyce index and the report's wording. “auto” is what the table records, or else background.",
         ("auto", *defaults.ZEROS),
     )
-    return [samples_table(), response(), *predictor_fields(), *declare.advanced(zeros)]
+    return [samples_table(), response(), *predictor_fields(), *declare.advanced(zeros, labels())]
 
 
 def clean() -> Any:

@@ -15,6 +15,7 @@ from ..rasters.bands import CATEGORICAL_KEY
 from ..rasters.geotiff import COMPRESSED, NODATA, MapFile, create
 from ..rasters.grid import Window
 from ..rasters.stack import RasterStack
+from ..rasters.variable_titles import DERIVED_UNITS
 from ..runtime.gdal_errors import close, writing
 from ..runtime.monitor import checkpoint
 from ..runtime.outputs import WriteError
@@ -80,6 +81,8 @@ class LayerFiles:
 
     def _create(self, name: str) -> None:
         self._files[name] = create(MapFile(self._paths[name], self._grid, self._window), name, self._options)
+        if unit := DERIVED_UNITS.get(name):
+            self._files[name].GetRasterBand(1).SetUnitType(unit)
         if name in self._categorical:
             self._files[name].GetRasterBand(1).SetMetadataItem(CATEGORICAL_KEY, "yes")
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,7 +10,8 @@ import numpy as np
 
 from ..background.areas import Area
 from ..errors import InputError
-from ..rasters.bands import CATEGORICAL_KEY, MAP_KEY, TRANSFORM_KEY
+from ..rasters.bands import CATEGORICAL_KEY, MAP_KEY, TITLE_KEY, TRANSFORM_KEY, UNIT_KEY
+from ..rasters.class_names import CLASSES_KEY
 from ..rasters.grid import Window
 from ..rasters.stack import RasterStack, check_size
 from ..runtime.monitor import note
@@ -32,6 +34,9 @@ def write_layers(stack: RasterStack, window: Window, mask: Area | None, path_for
             CATEGORICAL_KEY: "yes" * (band.name in stack.categorical),
             TRANSFORM_KEY: band.transform,
             MAP_KEY: band.map_tag,
+            TITLE_KEY: band.title,
+            UNIT_KEY: band.unit,
+            CLASSES_KEY: json.dumps(band.classes) if band.classes else "",
         }
         for band in stack.bands
     }

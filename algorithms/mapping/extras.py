@@ -65,7 +65,10 @@ def _mess(model: Model) -> ExtraMap | None:
         warn("There is no MESS map, since the model has no continuous predictor.")
         return None
     similarity = Mess(model.training.marginals[used])
-    return ExtraMap(mess_legends([predictors[at].name for at in used]), lambda values, _: similarity(values[used]))
+    return ExtraMap(
+        mess_legends([model.labels.brief(predictors[at].name) for at in used]),
+        lambda values, _: similarity(values[used]),
+    )
 
 
 def mess_legends(names: Sequence[str]) -> dict[str, legends.Legend]:
@@ -123,7 +126,7 @@ def fold_models(model: Model) -> list[Learner]:
 
 
 def _limiting(model: Model) -> ExtraMap:
-    names = [predictor.name for predictor in model.core.predictors_]
+    names = [model.labels.brief(predictor.name) for predictor in model.core.predictors_]
     legend = legends.predictors("Limiting factor", names, "None")
     return ExtraMap({"limiting": legend}, lambda values, _: [limiting_factor(model, values)])
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from osgeo import gdal
 
 from ..errors import InputError
 from .class_codes import looks_like_codes
+from .class_names import ClassNames, names_in_file
 from .fill_values import HUGE, FillValues, find_fill_values
 from .grid import Grid, Window
 from .netcdf import Layout, layout_of, steps_of
@@ -20,6 +22,8 @@ TRANSFORM_KEY = "REDSTART_TRANSFORM"
 CATEGORICAL_KEY = "REDSTART_CATEGORICAL"
 # A suitability map carries its model and scale under this one.
 MAP_KEY = "REDSTART_MAP"
+# A band's title and unit, under the names that NetCDF gives them.
+TITLE_KEY, UNIT_KEY = "long_name", "units"
 # A band of up to so many cells is surveyed whole.
 _SURVEY_CELLS = 2**18
 
@@ -54,7 +58,7 @@ class Band:
     # What the file or the layer says for people: a title, a unit, and each class's code and name.
     title: str = ""
     unit: str = ""
-    classes: tuple[tuple[str, str], ...] = ()
+    classes: ClassNames = ()
     layout: Layout | None = field(default=None, compare=False)
     survey: BandSummary | None = field(default=None, compare=False)
 
@@ -181,7 +185,16 @@ def _describe(band: Any, source: RasterSource, name: str, grid: Grid, north_up: 
         transform=band.GetMetadataItem(TRANSFORM_KEY) or "",
         map_tag=band.GetMetadataItem(MAP_KEY) or "",
         variable=band.GetMetadataItem("NETCDF_VARNAME") or "",
+        title=_stated(band.GetMetadataItem(TITLE_KEY)),
+        unit=_stated(band.GetUnitType() or band.GetMetadataItem(UNIT_KEY)),
+        classes=tuple({**dict(names_in_file(band)), **dict(dict(source.class_names).get(band.GetBand(), ()))}.items()),
     )
+
+
+def _stated(text: str | None) -> str:
+    """Return a title or a unit from a file's metadata, unless it is one that says nothing."""
+    text = " ".join((text or "").encode(errors="replace").decode().split())
+    return "" if re.fullmatch(r"(?i)[1-]|none|unknown|unitless|dimensionless|gdal band number \d+", text) else text
 
 
 def _has_legend(band: Any) -> bool:

@@ -60,7 +60,7 @@ class Labels:
     def in_sentence(self, name: str) -> str:
         """Return the brief label as it stands within a sentence."""
         text = self.brief(name)
-        return text if self[name].verbatim else text[:1].lower() + text[1:]
+        return text if self[name].verbatim or re.match(r"\S+?[A-Z]", text) else text[:1].lower() + text[1:]
 
     def code(self, name: str) -> str:
         """Return the shortest label, such as "bio1", for a crowded place."""
@@ -69,6 +69,12 @@ class Labels:
     def listing(self, names: Iterable[str], most: int = 25) -> str:
         """Return the predictors as a list within a sentence."""
         return listing(map(self.in_sentence, names), most)
+
+    def within(self, text: str, names: Iterable[str]) -> str:
+        """Return a sentence in which these predictors, whose names it quotes, have their labels."""
+        quoted = {f"“{name}”": name for name in names if f"“{name}”" in text}
+        pattern = "|".join(map(re.escape, sorted(quoted, key=len, reverse=True)))
+        return re.sub(pattern, lambda found: self.in_sentence(quoted[found[0]]), text) if quoted else text
 
     def level(self, name: str, level: object) -> str:
         """Return the name of a class, or else its code."""
@@ -96,7 +102,10 @@ class Labels:
             return cls()
 
     def with_own(self, own: Mapping[str, str], names: Sequence[str]) -> Labels:
-        """Return the labels with a user's own in their place. A key of `own` is a predictor, or “predictor:class”."""
+        """Return the labels with a user's own in their place. A key of `own` is a predictor, or “predictor:class”.
+
+        Predictors that would read the same get their names as codes.
+        """
         known = {name: self[name] for name in (*self.known, *names)}
         for key, text in own.items():
             name, level = _target(key, names)
@@ -108,18 +117,18 @@ class Labels:
         return Labels({n: replace(v, code=n) if repeats[v.title, v.code] > 1 else v for n, v in known.items()})
 
 
-def label_predictors(frame: pd.DataFrame, bands: Sequence[Band] = (), own: Mapping[str, str] | None = None) -> Labels:
-    """Return the labels of a table's predictors, from their names and values, their `bands`, and a user's `own`."""
+def label_predictors(frame: pd.DataFrame, bands: Sequence[Band] = ()) -> Labels:
+    """Return the labels of a table's predictors, from their names, their values and their `bands`."""
     classes = {name: set(map(level_label, frame[name].unique())) for name in frame.select_dtypes("category")}
     units = units_from_values({name: frame[name].to_numpy(float) for name in frame if name not in classes})
     known = {name: replace(Label.from_name(name), unit=units.get(name, "")) for name in frame}
     for band in bands:
         label = known.get(band.name) or Label.from_name(band.name)
         if band.title and label.title == band.name:
-            label = Label(band.title, band.name * (words(band.title) != words(band.name)))
+            label = Label(band.title[:1].upper() + band.title[1:], "" if _same(band.title, band.name) else band.name)
         named = {code: text for code, text in band.classes if code in classes.get(band.name, ())}
         known[band.name] = replace(label, unit=(band.unit or label.unit) * (band.name not in classes), classes=named)
-    return Labels(known).with_own(own or {}, list(known))
+    return Labels(known)
 
 
 def parse_labels(text: str) -> dict[str, str]:
@@ -144,13 +153,17 @@ def _target(key: str, names: Sequence[str]) -> tuple[str, str | None]:
     """Return the predictor that a user's key names, and the class if it names one."""
     splits = [(key[: colon.start()], level_label(key[colon.end() :].strip())) for colon in re.finditer(":", key)]
     for wanted, level in [(key, None), *splits]:
-        variable = standard_variable(wanted)
+        variable = "" if ":" in wanted else standard_variable(wanted)
         alike = [name for name in names if variable and standard_variable(name) == variable]
         if name := find_name(wanted, names) or (alike[0] if len(alike) == 1 else None):
             return name, level
     raise InputError(
         f"The label for “{key}” matches none of the predictors. Use one of these names: {listing(names, 60)}."
     )
+
+
+def _same(title: str, name: str) -> bool:
+    return words(title).replace(" ", "") == words(name).replace(" ", "")
 
 
 def _with_brackets(title: str, *details: str) -> str:

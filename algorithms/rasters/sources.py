@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ from osgeo import gdal
 from ..errors import InputError
 from ..redaction import bare_address, table_in, without_secrets_of
 from ..runtime.gdal_errors import gdal_errors
+from .class_names import ClassNames, named_classes
 from .text_rasters import readable_path
 
 
@@ -25,6 +26,8 @@ class RasterSource:
     name: str = ""
     crs: str = ""
     nodata_ranges: tuple[tuple[int, float, float], ...] = ()  # band number, lowest, highest
+    # The labels of a paletted legend, by band number.
+    class_names: tuple[tuple[int, ClassNames], ...] = field(default=(), compare=False)
 
     @property
     def file(self) -> Path:
@@ -56,3 +59,11 @@ class RasterSource:
 
     def open(self) -> Any:
         return gdal.OpenEx(readable_path(self.path), gdal.OF_RASTER | gdal.OF_VERBOSE_ERROR)
+
+
+def names_in_legend(renderer: Any) -> tuple[tuple[int, ClassNames], ...]:
+    """Return the band that a QGIS layer's paletted renderer draws, with its labels. Any other renderer has none."""
+    if renderer is None or renderer.type() != "paletted":
+        return ()
+    names = named_classes((entry.value, entry.label) for entry in renderer.classes())
+    return tuple((number, names) for number in renderer.usesBands() if names)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from .variable_names import meaning, words
 
@@ -71,12 +72,14 @@ _SOURCE = (
 )
 
 
+@lru_cache(maxsize=8192)
 def standard_variable(name: str) -> str:
     """Return the standard variable that a layer holds, such as "bio1", or else nothing."""
     found = meaning(name)
     return found.variable if found and found.variable in _STANDARD and not _PATCH.fullmatch(name) else ""
 
 
+@lru_cache(maxsize=8192)
 def title_of(name: str) -> tuple[str, str]:
     """Return a layer's title and its short code. A name that says nothing known has neither.
 

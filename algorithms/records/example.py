@@ -12,6 +12,7 @@ from osgeo import gdal, osr
 from scipy import ndimage
 from scipy.special import expit
 
+from ..rasters.bands import TITLE_KEY
 from ..rasters.geotiff import NODATA, GeoTiff
 from ..rasters.grid import Grid
 from ..runtime.gdal_errors import host_exception_mode
@@ -22,6 +23,18 @@ DRIVERS = ("annual_rain", "landcover", "summer_temperature")
 SPECIES = "Avis exemplaris"
 
 # Name, colour, and the share of otherwise ideal sites that the species occupies.
+_TITLES = {"landcover": "Land cover", "soil_ph": "Soil pH"}
+_UNITS = {
+    **dict.fromkeys(("mean_temperature", "summer_temperature", "winter_temperature"), "°C"),
+    **dict.fromkeys(("temperature_range", "daily_range"), "°C"),
+    **dict.fromkeys(("annual_rain", "summer_rain", "winter_rain", "evaporation"), "mm"),
+    **dict.fromkeys(("rain_seasonality", "humidity", "soil_clay"), "%"),
+    **dict.fromkeys(("northness", "frost_days", "soil_ph", "landcover"), ""),
+    "elevation": "m",
+    "slope": "°",
+    "coast_distance": "km",
+    "wind_speed": "m/s",
+}
 _LANDCOVER = (
     ("forest", (27, 120, 55), 0.35),
     ("scrub", (166, 189, 96), 1.0),
@@ -74,6 +87,9 @@ def write_layer(path: Path, grid: Grid, values: np.ndarray) -> None:
     classes = path.stem == "landcover"
     dtype, nodata = (np.uint8, 0) if classes else (np.float32, NODATA)
     with GeoTiff(path, grid, grid.window, path.stem, dtype, nodata) as file:
+        if path.stem in _UNITS:
+            file.band.SetMetadataItem(TITLE_KEY, _TITLES.get(path.stem, path.stem.replace("_", " ").capitalize()))
+            file.band.SetUnitType(_UNITS[path.stem])
         if classes:
             colours = gdal.ColorTable()
             for code, (_, colour, _) in enumerate(_LANDCOVER, 1):

@@ -8,6 +8,7 @@ from .. import defaults
 from ..evaluation.crossvalidation import Evaluation
 from ..evaluation.responses import Curve
 from ..evaluation.stability import Stability
+from ..rasters.labels import Labels
 from ..samples.samples import Samples
 from ..text import count, km2, listing
 from ..workflows.species import SpeciesResult
@@ -35,7 +36,9 @@ def cautions(evaluation: Evaluation, samples: Samples, others: list[str]) -> lis
 
 
 def species_cautions(result: SpeciesResult) -> list[str]:
-    found = stability_cautions(result.selector.selected_, result.stability) + open_end_cautions(result.curves)
+    labels = result.samples.labels
+    found = stability_cautions(result.selector.selected_, result.stability, labels)
+    found += open_end_cautions(result.curves, labels)
     if result.range.no_analogue_km2 > 0.01 * result.range.km2:
         found.insert(
             0,
@@ -47,8 +50,8 @@ def species_cautions(result: SpeciesResult) -> list[str]:
     return cautions(result.evaluation, result.samples, found)
 
 
-def open_end_cautions(curves: Sequence[Curve]) -> list[str]:
-    ends = [f"the {curve.open_end} {curve.predictor.name}" for curve in curves if curve.open_end]
+def open_end_cautions(curves: Sequence[Curve], labels: Labels) -> list[str]:
+    ends = [f"the {curve.open_end} {labels.in_sentence(curve.predictor.name)}" for curve in curves if curve.open_end]
     if not ends:
         return []
     return [
@@ -57,11 +60,11 @@ def open_end_cautions(curves: Sequence[Curve]) -> list[str]:
     ]
 
 
-def stability_cautions(selected: list[str], stability: Stability) -> list[str]:
+def stability_cautions(selected: list[str], stability: Stability, labels: Labels) -> list[str]:
     shaky = [name for name in selected if stability.times(name, or_stand_in=True) <= len(stability.chosen) / 2]
     if not shaky:
         return []
     return [
-        f"The choice of {listing(shaky)} is not firm: at least half of the spatial resamples did without "
+        f"The choice of {labels.listing(shaky)} is not firm: at least half of the spatial resamples did without "
         f"{'each' if len(shaky) > 1 else 'it'}, and without any stand-in."
     ]

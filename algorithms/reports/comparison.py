@@ -32,7 +32,7 @@ def ranking_report(path: Path, samples: Samples, selector: RankSelector, setting
         selector=selector,
         methods=methods,
         alike=[name for method, name in methods.items() if method in _SAME_RANKING],
-        plot=figures.ranking(selector.ranking_),
+        plot=figures.ranking(selector.ranking_, samples.labels),
         most=figures.MOST_RANKED,
         settings=settings,
     )

@@ -9,18 +9,19 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from ..learners import LEARNERS
+from ..rasters.labels import Labels
 from ..selection import RANKERS
-from .drawing import ACCENT, BLUE, GREY, INK, SAFE_COLOURS, as_picture, grid_shape, panels, short, side_legend
+from .drawing import ACCENT, BLUE, GREY, INK, SAFE_COLOURS, as_picture, axis_name, grid_shape, panels, side_legend
 
 MOST_RANKED = 50
 
 
 @as_picture
-def ranking(table: pd.DataFrame) -> Figure:
+def ranking(table: pd.DataFrame, labels: Labels) -> Figure:
     """Draw a panel for each method, with predictors in the final order."""
     table, methods = table[:MOST_RANKED], [method for method in RANKERS if method in table]
     rows, columns = grid_shape(len(methods), 5)
-    figure = Figure((min(2 + 3 * columns, 9.5), rows * (1 + 0.22 * len(table))))
+    figure = Figure((min(3.5 + 3 * columns, 9.5), rows * (1 + 0.22 * len(table))))
     grid = panels(figure, len(methods), rows, columns, sharey=True)
     for axes, method in zip(grid.flat, methods):
         axes.barh(
@@ -29,7 +30,7 @@ def ranking(table: pd.DataFrame) -> Figure:
         axes.set_title(sentence_case(RANKERS[method].title), size=9)
         axes.locator_params(axis="x", nbins=3)
         axes.grid(axis="x")
-    grid[0, 0].set_yticks(range(len(table)), map(short, table["predictor"]))
+    grid[0, 0].set_yticks(range(len(table)), [axis_name(labels, name) for name in table["predictor"]])
     grid[0, 0].set_ylim(len(table) - 0.4, -0.6)
     return figure
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import pandas as pd
 from matplotlib.figure import Figure
 
+from ..rasters.labels import Labels
 from ..workflows.reduction import Components
-from .drawing import ACCENT, BLUE, as_picture, short
+from .drawing import ACCENT, BLUE, as_picture, axis_name
 from .page import Settings, write_page
 
 
@@ -29,7 +30,7 @@ def _variance_and_loadings(variance: pd.DataFrame, loadings: pd.DataFrame) -> Fi
     left.grid(axis="y")
     image = right.imshow(loadings, cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="none")
     right.set_xticks(range(loadings.shape[1]), loadings.columns)
-    right.set_yticks(range(len(loadings)), map(short, loadings.index))
+    right.set_yticks(range(len(loadings)), [axis_name(Labels(), name) for name in loadings.index])
     right.spines[:].set_visible(False)
     for axes in (left, right):
         axes.tick_params(axis="x", rotation=90 * (loadings.shape[1] > 6))

@@ -15,7 +15,6 @@ from ..geodesy import WGS84, transform
 from ..mapping.area_curve import suitable_areas
 from ..rasters.sources import RasterSource
 from ..runtime.monitor import current
-from ..text import level_label
 from ..workflows.species import SpeciesResult
 from .cautions import species_cautions
 from .outlines import edge_of
@@ -27,11 +26,13 @@ _SCORES = ("auc", "auc_low", "auc_high", "tss", "boyce")
 def write_details(path: Path, result: SpeciesResult, suitability: Path) -> None:
     """Write the details of a run whose map is in the file `suitability`."""
     evaluation, samples, verdict = result.evaluation, result.samples, result.assessment.verdict
+    labels = samples.labels
     curves = [
         {
             "name": curve.predictor.name,
+            "label": labels.full(curve.predictor.name),
             "categorical": bool(curve.predictor.levels),
-            "x": list(map(level_label, curve.predictor.levels)) or curve.x.tolist(),
+            "x": [labels.level(curve.predictor.name, level) for level in curve.predictor.levels] or curve.x.tolist(),
             "mean": curve.mean.tolist(),
             "low": curve.by_fold.min(axis=0).tolist(),
             "high": curve.by_fold.max(axis=0).tolist(),
@@ -47,6 +48,8 @@ def write_details(path: Path, result: SpeciesResult, suitability: Path) -> None:
         "in_doubt": verdict.in_doubt,
         "cautions": [*species_cautions(result), *current().warnings],
         "selected": result.ranked,
+        "labels": {name: labels.full(name) for name in samples.names},
+        "brief_labels": {name: labels.brief(name) for name in samples.names},
         "importance": result.importance[result.ranked].to_dict("list"),
         "curves": curves,
         "thresholds": result.model.thresholds,

@@ -53,8 +53,8 @@ def species_report(
         "calibration_plot": None
         if brief or not result.calibration
         else figures.calibration(result.calibration.tenths()),
-        "importance": figures.importance(result.importance),
-        "responses": figures.responses(curves, result.legend.title),
+        "importance": figures.importance(result.importance, result.samples.labels),
+        "responses": figures.responses(curves, result.samples.labels, result.legend.title),
     }
     write_page(
         path,
@@ -111,7 +111,7 @@ def selection_report(
     sensitive: bool,
 ) -> None:
     content = _scores_section(
-        assessment, samples, cautions.stability_cautions(selector.selected_, stability), sensitive
+        assessment, samples, cautions.stability_cautions(selector.selected_, stability, samples.labels), sensitive
     )
     content.update(_selection_section(selector, samples), **_stability_section(stability))
     write_page(path, "selection.html", **content, settings=settings)
@@ -167,7 +167,7 @@ def _selection_section(selector: Selector, samples: Samples, matrix: pd.DataFram
     return {
         "selector": selector,
         "dropped": [name for name in samples.names if name not in selector.selected_],
-        "heat_map": figures.heat_map(matrix, selector.selected_) if len(matrix) > 1 else None,
+        "heat_map": figures.heat_map(matrix, selector.selected_, samples.labels) if len(matrix) > 1 else None,
     }
 
 

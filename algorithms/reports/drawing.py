@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import base64
 import io
+import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property, wraps
+from textwrap import wrap
 from typing import Any
 
 import matplotlib
@@ -15,6 +17,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from ..mapping.palette import CLASS_COLOURS
+from ..rasters.labels import Labels
 from ..redaction import shareable
 from ..runtime.monitor import checkpoint
 from .fonts import add_fallback_fonts
@@ -120,6 +123,19 @@ def short(name: object, most: int = 28) -> str:
     """Return a name that fits beside an axis. Long names often differ only at the end, so the middle goes."""
     text = "".join(letter for letter in shareable(str(name)) if letter >= " ")
     return text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-most // 2 :]}"
+
+
+def axis_name(labels: Labels, name: str) -> str:
+    """Return a predictor's label on one line beside an axis."""
+    return short(labels.brief(name), 28 if labels.brief(name) == name else 50)
+
+
+def wrapped(text: str, width: int, most: int) -> list[str]:
+    """Return a text in at most so many lines. If it is too long for them, its middle goes."""
+    # Short brackets at the end, with a code and a unit, stay on one line.
+    text = re.sub(r"\([^()]{,22}\)$", lambda found: found[0].replace(" ", "\xa0"), text)
+    options = (wrap(short(text, letters), width) for letters in range(width * most, width - 1, -1))
+    return [line.replace("\xa0", " ") for line in next(lines for lines in options if len(lines) <= most)]
 
 
 def grid_shape(count: int, most_columns: int) -> tuple[int, int]:

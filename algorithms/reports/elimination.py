@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from ..measures.metrics import LABELS
+from ..rasters.labels import Labels
 from ..samples.samples import Samples
 from ..workflows.elimination import EliminationResult
 from .drawing import ACCENT, BLUE, GREY, as_picture, short, side_legend
@@ -37,13 +38,13 @@ def elimination_report(path: Path, samples: Samples, result: EliminationResult, 
         procedure=PROCEDURE_NAMES[result.selector.method],
         metric=metric,
         label=LABELS[metric],
-        chart=_path(result.steps, metric, LABELS[metric]),
+        chart=_path(result.steps, metric, LABELS[metric], samples.labels),
         settings=settings,
     )
 
 
 @as_picture
-def _path(steps: pd.DataFrame, metric: str, label: str) -> Figure:
+def _path(steps: pd.DataFrame, metric: str, label: str, labels: Labels) -> Figure:
     figure = Figure((min(5 + 0.25 * len(steps), 9.5), 3.8))
     axes = figure.subplots()
     axes.plot(steps["step"], steps[f"train_{metric}"], "o--", color=GREY, markersize=4, label="Training rows")
@@ -51,7 +52,7 @@ def _path(steps: pd.DataFrame, metric: str, label: str) -> Figure:
     last = steps[steps["applied"]].iloc[-1]
     axes.scatter(last["step"], last[f"test_{metric}"], 190, "none", edgecolor=ACCENT, linewidth=2, label="Kept set")
     every = len(steps) // 70 + 1
-    names = ["(none)", *(short(name, 20) for name in steps["removed"][1:])]
+    names = ["(none)", *(short(labels.code(name), 20) for name in steps["removed"][1:])]
     axes.set_xticks(steps["step"][::every], names[::every], rotation=90, size=min(9, 520 * every / len(steps)))
     top = axes.secondary_xaxis("top")
     some = steps[:: len(steps) // 22 + 1]

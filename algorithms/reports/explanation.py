@@ -15,10 +15,10 @@ from ..evaluation.responses import Surface
 from ..mapping.legends import Legend
 from ..mapping.palette import SUITABILITY_COLOURS
 from ..rasters.geotiff import MapFile
-from ..text import level_label
+from ..rasters.labels import Labels
 from ..workflows.explaining import Explanation
 from . import figures
-from .drawing import ACCENT, BLUE, GREY, INK, as_picture, grid_shape, panels, short
+from .drawing import ACCENT, BLUE, GREY, INK, as_picture, grid_shape, panels, short, wrapped
 from .maps import map_panels
 from .page import Settings, write_page
 
@@ -26,8 +26,8 @@ from .page import Settings, write_page
 def explanation_report(
     path: Path, found: Explanation, limiting: tuple[MapFile, Legend] | None, settings: Settings
 ) -> None:
-    table = found.table()
-    groups = found.drops.drop(columns=found.model.names).rename(columns=lambda name: name.replace(";", " + "))
+    table, labels = found.table(), found.model.labels
+    groups = found.drops.drop(columns=found.model.names)
     curves, surfaces, sensitive = found.curves, found.surfaces, bool(found.model.settings.get("sensitive"))
     if sensitive:
         curves, limiting = [curve.without_records() for curve in curves], None
@@ -36,14 +36,15 @@ def explanation_report(
         path,
         "explanation.html",
         found=found,
+        labels=labels,
         verdict=found.model.verdict,
         sensitive=sensitive,
         table=table,
         first=table.iloc[0],
-        importance=figures.importance(found.drops[found.model.names]),
-        groups=figures.importance(groups) if groups.shape[1] else None,
-        responses=figures.responses(curves),
-        surfaces=_surfaces(surfaces) if surfaces else None,
+        importance=figures.importance(found.drops[found.model.names], labels),
+        groups=figures.importance(groups, labels) if groups.shape[1] else None,
+        responses=figures.responses(curves, labels),
+        surfaces=_surfaces(surfaces, labels) if surfaces else None,
         shap=_beeswarm(found),
         limiting=limiting and map_panels({"": limiting[0]}, limiting[1]),
         settings=settings,
@@ -51,18 +52,21 @@ def explanation_report(
 
 
 @as_picture
-def _surfaces(surfaces: Sequence[Surface]) -> Figure:
+def _surfaces(surfaces: Sequence[Surface], labels: Labels) -> Figure:
     rows, columns = grid_shape(len(surfaces), 3)
-    figure = Figure((0.9 + 2.8 * columns, 2.7 * rows))
+    figure = Figure((0.9 + 3 * columns, 3 * rows))
     grid = panels(figure, len(surfaces), rows, columns)
     colours, top = LinearSegmentedColormap.from_list("", SUITABILITY_COLOURS), max(s.mean.max() for s in surfaces)
     for axes, surface in zip(grid.flat, surfaces):
         edges = []
         for axis, predictor, cells in zip((axes.xaxis, axes.yaxis), surface.predictors, surface.mean.shape[::-1]):
-            axis.set_label_text(short(predictor.name))
+            axis.set_label_text("\n".join(wrapped(labels.full(predictor.name), 28, 3)))
             if predictor.levels:
                 every = cells // 12 + 1
-                axis.set_ticks(range(cells)[::every], [short(level_label(v), 8) for v in predictor.levels[::every]])
+                names = [short(labels.level(predictor.name, level), 14) for level in predictor.levels[::every]]
+                axis.set_ticks(
+                    range(cells)[::every], names, rotation=90 * (axis is axes.xaxis and len("".join(names)) > 16)
+                )
             low, high = (0, cells - 1) if predictor.levels else (predictor.low, predictor.high)
             half = (high - low) / (2 * cells - 2) if high > low else 0.5
             edges += [low - half, high + half]
@@ -98,7 +102,9 @@ def _beeswarm(found: Explanation) -> Figure:
                 effects, heights, c=rankdata(values) / len(values), cmap=colours, vmin=0, vmax=1, **style
             )
     axes.axvline(0, color=GREY, linewidth=0.8, zorder=0)
-    axes.set_yticks(range(len(order)), [short(found.shap_names[index]) for index in order])
+    axes.set_yticks(
+        range(len(order)), ["\n".join(wrapped(found.model.labels.brief(found.shap_names[at]), 36, 2)) for at in order]
+    )
     axes.set_xlabel(f"Effect on the {found.shap.scale}")
     if dots is not None:
         bar = figure.colorbar(dots, shrink=0.7, label="Predictor's value")

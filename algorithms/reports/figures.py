@@ -11,16 +11,16 @@ from matplotlib.figure import Figure
 from ..evaluation.evidence import Evidence
 from ..evaluation.responses import Curve
 from ..measures.correlation import cluster_predictors
-from ..text import level_label
+from ..rasters.labels import Labels
 from .canvas import Canvas, Scale, Ticks, frame, round_ticks, text_width, x_axis, y_axis
-from .drawing import ACCENT, BLUE, GREY, INK, Picture, as_picture, grid_shape, short, side_legend
+from .drawing import ACCENT, BLUE, GREY, INK, Picture, as_picture, axis_name, grid_shape, short, side_legend, wrapped
 
 MOST_IN_HEAT_MAP = 70
 _MOST_CURVES = 24
 
 
 @as_picture
-def heat_map(matrix: pd.DataFrame, kept: Sequence[str]) -> Figure:
+def heat_map(matrix: pd.DataFrame, kept: Sequence[str], labels: Labels) -> Figure:
     """Draw a matrix of correlations.
 
     Alike predictors sit together, and kept ones are bold. A very large matrix shows the kept ones first.
@@ -29,15 +29,16 @@ def heat_map(matrix: pd.DataFrame, kept: Sequence[str]) -> Figure:
     order = cluster_predictors(matrix.loc[shown, shown]).order
     matrix, n = matrix.loc[order, order], len(order)
     side = min(2.6 + 0.27 * n, 10)
-    figure = Figure((side + 0.8, side))
+    names, codes = [axis_name(labels, name) for name in order], [short(labels.code(name)) for name in order]
+    figure = Figure((side + 0.8 + max(text_width(names) - text_width(codes), 0) / 80, side))
     axes = figure.subplots()
-    image = axes.imshow(matrix, cmap="RdBu_r", vmin=-1, vmax=1, interpolation="none")
+    image = axes.imshow(matrix, cmap="RdBu_r", vmin=-1, vmax=1, aspect="auto", interpolation="none")
     size = min(9.5, 480 / n)
-    axes.set_xticks(range(n), map(short, matrix.index), rotation=90, size=size)
-    axes.set_yticks(range(n), map(short, matrix.index), size=size)
-    for name, *labels in zip(matrix.index, axes.get_xticklabels(), axes.get_yticklabels()):
-        for label in labels if name in kept else ():
-            label.set(weight="bold", color=ACCENT)
+    axes.set_xticks(range(n), codes, rotation=90, size=size)
+    axes.set_yticks(range(n), names, size=size)
+    for name, *texts in zip(matrix.index, axes.get_xticklabels(), axes.get_yticklabels()):
+        for text in texts if name in kept else ():
+            text.set(weight="bold", color=ACCENT)
     for (row, column), r in np.ndenumerate(matrix.to_numpy() if n <= 24 else np.empty((0, 0))):
         if row != column and (abs(r) >= 0.7 or n <= 10):
             text = f"{r:.2f}".replace("0.", ".").replace("-", "−")
@@ -48,20 +49,27 @@ def heat_map(matrix: pd.DataFrame, kept: Sequence[str]) -> Figure:
     return figure
 
 
-def importance(drops: pd.DataFrame) -> Picture:
-    """Draw each predictor's mean fall in AUC as a bar, and each fold's as a dot. `drops` is folds × predictors."""
+def importance(drops: pd.DataFrame, labels: Labels) -> Picture:
+    """Draw each predictor's mean fall in AUC as a bar, and each fold's as a dot.
+
+    `drops` is folds × predictors, or groups of them whose names are joined by semicolons.
+    """
     order = np.argsort(-drops.mean().to_numpy(), kind="stable")[:40]
-    names, drops = [short(name) for name in drops.columns[order]], drops.to_numpy()[:, order]
-    canvas, places = Canvas(540, 48 + 23 * len(names)), np.arange(len(names))
+    titles = (" + ".join(map(labels.code, n.split(";"))) if ";" in n else labels.brief(n) for n in drops.columns[order])
+    names, drops = [wrapped(title, 36, 2) for title in titles], drops.to_numpy()[:, order]
+    left = text_width([line for lines in names for line in lines]) + 12
+    canvas, places = Canvas(max(540, left + 380), 48 + 27 * len(names)), np.arange(len(names))
     low, high = np.nanmin(drops, initial=0), np.nanmax(drops, initial=0.01)
-    x = Scale(low and low - 0.03 * (high - low), high + 0.05 * (high - low), text_width(names) + 12, canvas.width - 16)
+    x = Scale(low and low - 0.03 * (high - low), high + 0.05 * (high - low), left, canvas.width - 16)
     y, ticks = Scale(len(names) - 0.4, -0.6, canvas.height - 38, 4), round_ticks(x.low, x.high, 7)
     frame(canvas, x, y, x_grid=ticks)
     canvas.boxes(x(0), y(places - 0.31), x(np.nanmean(drops, axis=0)), y(places + 0.31), BLUE)
     canvas.lines(x(0), [y.start, y.end], GREY)
     canvas.dots(x(drops[np.isfinite(drops)]), y(np.nonzero(np.isfinite(drops))[1]), 4, 0.7)
     x_axis(canvas, x, y.start, ticks)
-    y_axis(canvas, x.start, y, list(enumerate(names)))
+    for place, lines in enumerate(names):
+        for at, line in enumerate(lines):
+            canvas.text(x.start - 7, y(place) + 11 * (at - (len(lines) - 1) / 2), line, "right")
     canvas.text((x.start + x.end) / 2, y.start + 28, "Fall in held-out AUC when the predictor is shuffled")
     return canvas.picture("importance")
 
@@ -80,27 +88,28 @@ def null_test(evidence: Evidence) -> Figure:
     return figure
 
 
-def responses(curves: Sequence[Curve], label: str = "Suitability") -> Picture:
+def responses(curves: Sequence[Curve], labels: Labels, label: str = "Suitability") -> Picture:
     """Draw a panel for each response curve, all on one scale whose title is `label`."""
     curves = curves[:_MOST_CURVES]
     top = 1.05 * (max(max(curve.by_fold.max(), curve.mean.max()) for curve in curves) or 1)
-    ticks, (rows, columns) = round_ticks(0, top, 5), grid_shape(len(curves), 3)
+    ticks, columns = round_ticks(0, top, 5), grid_shape(len(curves), 3)[1]
     left = 28 + text_width([text for _, text in ticks])
-    height = 162 + max(_level_ticks(curve)[1] for curve in curves)
-    canvas = Canvas(left + 200 * columns, height * rows)
+    heights = [150 + _level_ticks(curve, labels)[1] + 12 * len(_title(curve, labels)) for curve in curves]
+    tops = np.cumsum([0, *(max(heights[at : at + columns]) for at in range(0, len(curves), columns))])
+    canvas = Canvas(left + 200 * columns, tops[-1])
     for at, curve in enumerate(curves):
         row, column = divmod(at, columns)
-        y = Scale(0, top, height * row + 124, height * row + 6)
-        _add_response(canvas, curve, left + 200 * column, y, ticks)
+        y = Scale(0, top, tops[row] + 124, tops[row] + 6)
+        _add_response(canvas, curve, labels, left + 200 * column, y, ticks)
         if column == 0:
             y_axis(canvas, left, y, ticks)
             canvas.text(9, (y.start + y.end) / 2, label, angle=90)
     return canvas.picture("responses")
 
 
-def _add_response(canvas: Canvas, curve: Curve, left: float, y: Scale, y_ticks: Ticks) -> None:
+def _add_response(canvas: Canvas, curve: Curve, labels: Labels, left: float, y: Scale, y_ticks: Ticks) -> None:
     mean, low, high = y(curve.mean), y(curve.by_fold.min(axis=0)), y(curve.by_fold.max(axis=0))
-    ticks, extra_height = _level_ticks(curve)
+    ticks, extra_height = _level_ticks(curve, labels)
     values = np.arange(len(mean)) if ticks else curve.x
     margin = 0.6 if ticks else 0.04 * np.ptp(values) or 0.5
     x = Scale(values[0] - margin, values[-1] + margin, left, left + 184)
@@ -119,14 +128,19 @@ def _add_response(canvas: Canvas, curve: Curve, left: float, y: Scale, y_ticks: 
         ticks = round_ticks(x.low, x.high, 5)
         ticks = ticks[:: 1 + (len(ticks) * text_width([text for _, text in ticks]) > 170)]
     x_axis(canvas, x, y.start, ticks, *((7.5, 90) if extra_height else ()))
-    canvas.text(left + 92, y.start + 27 + extra_height, short(curve.predictor.name, 32))
+    for at, line in enumerate(_title(curve, labels)):
+        canvas.text(left + 92, y.start + 27 + extra_height + 12 * at, line)
 
 
-def _level_ticks(curve: Curve) -> tuple[Ticks, float]:
+def _title(curve: Curve, labels: Labels) -> list[str]:
+    return wrapped(labels.full(curve.predictor.name), 33, 3)
+
+
+def _level_ticks(curve: Curve, labels: Labels) -> tuple[Ticks, float]:
     """Return the ticks of a categorical predictor, and the extra height that they take if they must be turned."""
-    labels = [short(level_label(level), 12) for level in curve.predictor.levels]
-    crowded = len(labels) * (text_width(labels) + 3) > 175
-    return list(enumerate(labels))[:: len(labels) // 23 + 1], crowded * max(text_width(labels, 7.5) - 9, 1)
+    names = [short(labels.level(curve.predictor.name, level), 24) for level in curve.predictor.levels]
+    crowded = len(names) * (text_width(names) + 3) > 175
+    return list(enumerate(names))[:: len(names) // 23 + 1], crowded * max(text_width(names, 7.5) - 9, 1)
 
 
 @as_picture

@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib import colormaps
+from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap, to_hex, to_rgba_array
 from matplotlib.figure import Figure
 from PIL import Image
 
 from ..background.areas import Area, Polygon, Polygons
-from ..geodesy import is_geographic
+from ..geodesy import WGS84, equal_area_crs, geocentric, is_geographic, transform
 from ..mapping.legends import NO_ANALOGUE, RANGE, Classes, Legend, Ramp
 from ..mapping.marks import SUITABLE, has_mark
 from ..mapping.palette import UNSUITABLE
@@ -24,7 +25,7 @@ from ..rasters.sources import RasterSource
 from ..runtime.monitor import checkpoint
 from ..samples.samples import Samples
 from .canvas import Canvas, Scale, round_ticks, text_width, x_axis, y_axis
-from .drawing import GREY, INK, SAFE_COLOURS, Picture, as_picture, grid_shape, short, side_legend
+from .drawing import GREY, INK, SAFE_COLOURS, Picture, as_picture, grid_shape, short, side_legend, wrapped
 from .outlines import countries, edge_of, in_view
 from .scale_bar import add_scale_bar
 
@@ -134,7 +135,7 @@ def _add_marks(canvas: Canvas, x: Scale, y: Scale, view: Window, marks: Sequence
                 canvas.text(dot[0], dot[1], str(number), size=7)
             continue
         room = min(max(x.end - x.start, y.end - y.start) / 470, 1) ** 0.5
-        diameter = room * np.sqrt(np.clip(3000 / max(len(seen), 1), 7, 30))
+        diameter = room * np.sqrt(np.clip(4500 / max(len(seen), 1), 8, 32))
         dots = np.unique(dots.round(), axis=1) if len(seen) > 2000 else dots
         canvas.dots(dots[0], dots[1], diameter, round(diameter / 8, 2), colour)
 
@@ -221,7 +222,7 @@ def _key_width(legend: Legend, extras: Sequence[Marks | Outline]) -> float:
 
 
 def _key_lines(label: str) -> list[str]:
-    return wrap(short(label, 66), 22)
+    return wrapped(label, 22, 3)
 
 
 def _add_key(
@@ -292,6 +293,8 @@ def fold_map(samples: Samples) -> Figure:
     colours = (ListedColormap(SAFE_COLOURS) if len(labels) <= len(SAFE_COLOURS) else colormaps["tab20"])(fold % 20)
     figure = Figure((6.5, 4.2))
     axes = figure.subplots()
+    if samples.lonlat is not None:
+        xy_km = _add_countries(axes, samples.lonlat)
     styles: list[dict[str, Any]] = [
         {"s": 5, "alpha": 0.35, "linewidth": 0},
         {"s": 11, "edgecolor": INK, "linewidth": 0.4},
@@ -305,6 +308,19 @@ def fold_map(samples: Samples) -> Figure:
     axes.set(aspect="equal", xlabel="km east of the centre", ylabel="km north of the centre")
     side_legend(axes)
     return figure
+
+
+def _add_countries(axes: Axes, lonlat: np.ndarray) -> np.ndarray:
+    """Draw the countries around some points on an equal-area plane, and return the points on it, in km."""
+    crs = equal_area_crs(geocentric(lonlat[:, 0], lonlat[:, 1]))
+    xy = np.column_stack(transform(lonlat[:, 0], lonlat[:, 1], WGS84, crs))
+    margin = 0.05 * np.nanmax(np.abs(xy)) + 1
+    (west, south), (east, north) = np.nanmin(xy, axis=0) - margin, np.nanmax(xy, axis=0) + margin
+    grid = Grid(crs, west, north, east - west, north - south, 1, 1)
+    across, down = countries(grid, grid.window, 300)
+    axes.plot(*np.divide(grid.position(down, across), 1000), color=_BORDER_COLOUR, linewidth=0.4, zorder=0)
+    axes.set(xlim=(west / 1000, east / 1000), ylim=(south / 1000, north / 1000))
+    return xy / 1000
 
 
 def view_of(whole: Window, study: Window) -> Window:

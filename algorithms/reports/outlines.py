@@ -161,10 +161,12 @@ def _cell_edges(area: Area, view: Window) -> np.ndarray:
         down, across = np.nonzero((_beside_edge(lattice) | (not known.any())) & ~asked)
         lattice[down, across], asked[down, across] = area.contains(rows[down * every], columns[across * every]), True
         inside = lattice.repeat(every, axis=0).repeat(every, axis=1)[: len(rows), : len(columns)].copy()
-    (row, column), (top, left) = np.nonzero(np.diff(inside, axis=1)), np.nonzero(np.diff(inside, axis=0))
-    upright, level = [[column + 1] * 2, [row, row + 1]], [[left, left + 1], [top + 1] * 2]
-    ends = np.concatenate([upright, level], axis=2) / np.reshape(inside.shape[::-1], (2, 1, 1))
-    return np.insert(ends, 2, np.nan, axis=1).swapaxes(1, 2).reshape(2, 3 * ends.shape[2])
+    # In each square of four points, the line joins the middles of the sides that the edge crosses.
+    across, down = np.diff(inside, axis=1), np.diff(inside, axis=0)
+    row, column, side = np.nonzero(np.stack([across[:-1], down[:, :-1], across[1:], down[:, 1:]], axis=2))
+    middles = np.array([[1, 0.5, 1, 1.5], [0.5, 1, 1.5, 1]])[:, side]
+    ends = (np.array([column, row]) + middles) / np.reshape(inside.shape[::-1], (2, 1))
+    return np.insert(ends, np.arange(0, len(side), 2), np.nan, axis=1)
 
 
 def _beside_edge(inside: np.ndarray) -> np.ndarray:

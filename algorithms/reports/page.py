@@ -45,6 +45,13 @@ def fixed(value: float, places: int = 2) -> str:
     return "–" if math.isnan(value) else f"{round(value, places) + 0.0:,.{places}f}".replace("-", "−")
 
 
+def _label_and_parameter(setting: str) -> tuple[str, str]:
+    """Return the parts of a setting's name, such as "Random seed (SEED)"."""
+    found = re.fullmatch(r"(.+) \(([A-Z][A-Z_\d]*)\)", setting)
+    return (found[1], found[2]) if found else (setting, "")
+
+
+_TEMPLATES.filters["label_and_parameter"] = _label_and_parameter
 _TEMPLATES.filters.update(
     fixed=fixed, listing=listing, counted=count, km2=km2, rounded=rounded, thousands="{:,}".format
 )
@@ -57,8 +64,8 @@ _TEMPLATES.tests["is_verdict"] = lambda text: text.startswith(VERDICT_LABEL)
 def write_page(path: Path, template: str, **content: Any) -> None:
     """Render a template into a file. Every page repeats the warnings that the run has given so far.
 
-    Templates name predictors through `labels`, which goes by their spelling unless the content has its own.
+    Templates name predictors through `labels`, which is the content's own, or else that of its `samples`.
     """
-    content = {"labels": Labels(), **content}
+    content = {"labels": getattr(content.get("samples"), "labels", Labels()), **content}
     page = _TEMPLATES.get_template(template).render(warnings=current().warnings, **content)
     path.write_text(re.sub(r"\n\s*\n", "\n", page), encoding="utf-8")

@@ -11,13 +11,14 @@ import sklearn
 from .. import __version__, defaults
 from ..geodesy import box_in_degrees, crs_name
 from ..learners.base import Learner
-from ..learners.maxent import MaxEnt, feature_classes
+from ..learners.maxent import MaxEnt
 from ..measures.correlation import correlated_pairs, correlations
 from ..records.occurrences import OTHER_SPECIES, USED
-from ..selection import ELIMINATIONS, RANKERS
 from ..text import count, km2, listing, rounded
 from ..verdict import NONE
 from ..workflows.species import SpeciesResult
+from .learner_words import features_in_words, settings_in_words
+from .settings import selection_in_words
 
 _REFERENCES = {
     "Allouche et al. 2006": "Allouche, O., Tsoar, A. and Kadmon, R. (2006). Assessing the accuracy of species "
@@ -94,6 +95,7 @@ def paper_parts(result: SpeciesResult) -> dict[str, Any]:
     importance = result.importance.mean().sort_values(ascending=False)
     fates = [f"{number:,} {fate}" for fate, number in result.records.counts().items() if fate != USED]
     output = "a probability of presence" if result.model.gives_probability else "a relative index of suitability"
+    labels, settings = samples.labels, settings_in_words(result.model.core, samples.presences)
     odmap = {
         "Overview": {
             "Authorship": None,
@@ -119,16 +121,16 @@ def paper_parts(result: SpeciesResult) -> dict[str, Any]:
             "Cleaning": f"Left out: {listing(fates)}." if fates else "No record was left out.",
             "Absence or background data": facts["zeros"],
             "Data partitioning": facts["folds"],
-            "Predictor variables": f"{listing(samples.names, 300)}.",
+            "Predictor variables": f"{'; '.join(map(labels.full, samples.names))}.",
             "Predictor sources and period": None,
             "Coordinate reference system": crs_name(result.stack.grid.crs),
         },
         "Model": {
             "Variable selection": facts["selection"],
             "Multicollinearity": _collinearity(result),
-            "Model settings": _settings(result.model.core),
+            "Model settings": settings[0] if len(settings) == 1 else settings,
             "Variable importance": "Fall in held-out AUC on permutation: "
-            + f"{listing((f'{name} {drop:.3f}' for name, drop in importance.items()), len(kept))}.",
+            + f"{listing((f'{labels.in_sentence(name)} {drop:.3f}' for name, drop in importance.items()), len(kept))}.",
             "Non-independence": f"The AUC's interval treats {count(estimate.clusters, 'spatial group')} of presences "
             "as the independent units.",
             "Threshold selection": facts["threshold"],
@@ -158,9 +160,8 @@ def _facts(result: SpeciesResult, cite: Cite) -> dict[str, str]:
     selection = "All of them were used."
     if selects := selector.method_name != "none":
         stability = f"{result.stability.group_index:.2f} over {len(result.stability.chosen)} spatial resamples"
-        selection = (
-            f"{_selection(selector.method_name)} kept {listing(selector.selected_, 60)} (stability index {stability})."
-        )
+        kept = samples.labels.listing(selector.selected_, 60)
+        selection = f"{selection_in_words(selector.method_name)} kept {kept}. Its stability index was {stability}."
     return {
         "records": f"Of {count(of_presence, 'record')} of presence, {samples.presences:,} remained after cleaning and "
         "keeping one in each raster cell.",
@@ -244,46 +245,30 @@ def _evidence(result: SpeciesResult) -> str:
         f"A smooth surface of position alone had a held-out AUC of {verdict.position_auc:.2f}. We compared what the "
         f"predictors added to that surface with what {len(evidence.null)} simulated stacks with the same variograms "
         f"and correlations added, after the same search (p = {evidence.p_value:.3f})"
-        + (f"; singly, there was evidence for {listing(verdict.supported)}." if verdict.supported else ".")
+        + (
+            f"; singly, there was evidence for {result.samples.labels.listing(verdict.supported)}."
+            if verdict.supported
+            else "."
+        )
     )
-
-
-def _selection(method: str) -> str:
-    if method in ELIMINATIONS:
-        return f"Backward elimination by the {method} rule"
-    named = {
-        "forward": "Forward selection on MaxEnt's regularised gain",
-        "spearman": "Screening by Spearman's correlation",
-        "pearson": "Screening by Pearson's correlation",
-        "vif": "Screening by variance inflation factors",
-        "informative": "Dropping the constant predictors",
-        "pca": "Reduction to principal components",
-        "nlpca": "Reduction to non-linear principal components",
-    }
-    return named.get(method) or f"Ranking by {RANKERS[method].title if method in RANKERS else 'a consensus of methods'}"
 
 
 def describe_learner(learner: Learner, presences: int, cite: Cite) -> str:
     """Return the learner in the words of a methods paragraph."""
     if isinstance(learner, MaxEnt):
-        kinds = {"l": "linear", "q": "quadratic", "p": "product", "h": "hinge", "t": "threshold"}
-        features = listing(kinds[letter] for letter in feature_classes(learner.features, presences))
         multiplier = f"a regularisation multiplier of {learner.regularization:g}"
+        features = features_in_words(learner, presences)
         return f"MaxEnt {cite('Phillips et al. 2017')} with {features} features and {multiplier}"
     if learner.method_name == "ensemble":
-        members = (f"{words} {cite(*keys)}" for words, keys in _ENSEMBLE)
-        return f"an equally weighted ensemble of {listing(members)}"
+        members = [f"{words} {cite(*keys)}" for words, keys in _ENSEMBLE]
+        return (
+            f"an equally weighted ensemble of {listing(members)}. The MaxEnt models had "
+            f"{features_in_words(learner, presences)} features"
+        )
     if learner.method_name not in _CITED_LEARNERS:
         return f"a {learner.title}"
     words, keys = _CITED_LEARNERS[learner.method_name]
     return f"{words} {cite(*keys)}"
-
-
-def _settings(learner: Learner) -> str:
-    return " ".join(
-        f"{member.method_name}: {', '.join(f'{key} = {value}' for key, value in member.get_params().items())}."
-        for member in getattr(learner, "members_", [learner])
-    )
 
 
 def _collinearity(result: SpeciesResult) -> str:
@@ -291,4 +276,5 @@ def _collinearity(result: SpeciesResult) -> str:
     if len(found) == 0:
         return "Fewer than two continuous predictors were kept."
     first, second, r = found.iloc[0]
-    return f"The strongest Spearman correlation among the kept predictors is {r:.2f} ({first} and {second})."
+    pair = result.samples.labels.listing([first, second])
+    return f"The strongest Spearman correlation among the kept predictors is {r:.2f}, between {pair}."

@@ -13,6 +13,7 @@ from ..background.areas import Polygon
 from ..mapping.subset_maps import SubsetMaps, legend_for
 from ..rasters.geotiff import MapFile
 from ..rasters.grid import Grid
+from ..rasters.labels import Labels
 from ..workflows.procedures import ProcedureStudy
 from . import maps
 from .drawing import INK, Picture, as_picture
@@ -28,6 +29,7 @@ def procedures_report(
         path,
         "procedures.html",
         study=study,
+        labels=study.samples.labels,
         names=PROCEDURE_NAMES,
         boxes=_boxes(study.table, study.scores),
         maps=mapped and _map_content(study, *mapped),
@@ -54,7 +56,7 @@ def _map_content(study: ProcedureStudy, result: SubsetMaps, grid: Grid, known_ra
         "deviations": panels("_deviation"),
         "averages": panels("_average"),
         "differences": panels("_minus_"),
-        "correlations": heat_map(known, [study.winner["subset"]]) if len(known) > 1 else None,
+        "correlations": heat_map(known, [study.winner["subset"]], Labels()) if len(known) > 1 else None,
         "lowest": known.min().min(),
     }
 

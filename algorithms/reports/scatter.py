@@ -34,7 +34,7 @@ def scatter_matrix(samples: Samples) -> Figure:
     figure = Figure((inches, inches))
     axes = figure.subplots()
     axes.imshow(picture, extent=(-0.5, n - 0.5, n - 0.5, -0.5), interpolation="none")
-    names, size = [short(predictor.name, 20) for predictor in predictors], min(9.5, 480 / n)
+    names, size = [short(samples.labels.code(predictor.name), 20) for predictor in predictors], min(9.5, 480 / n)
     axes.set_xticks(range(n), names, rotation=90, size=size)
     axes.set_yticks(range(n), names, size=size)
     axes.tick_params(length=0)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from .. import defaults
 from ..errors import InputError
+from ..rasters.labels import Labels
 from ..text import count, listing
 
 
@@ -35,6 +36,7 @@ class Samples:
     autocorrelation_range_km: float | None = None
     # The predictors at cells of a much wider area, for a learner that can use them.
     wider: pd.DataFrame | None = None
+    labels: Labels = field(default_factory=Labels)
 
     def __len__(self) -> int:
         return len(self.y)

@@ -200,7 +200,7 @@ class Eliminator(Selector):
         """Set `selected_` and `reasons_` as these removals leave the names, and return the selection."""
         self.reasons_.update({removal.name: removal.reason for removal in made})
         self.selected_ = [name for name in names if name not in self.reasons_]
-        self.reasons_.update(dict.fromkeys(self.selected_, "No step removed it."))
+        self.reasons_.update(dict.fromkeys(self.selected_, "It meets the rule beside the other kept predictors."))
         self.reasons_.update(dict.fromkeys(self.keep, ALWAYS_KEPT))
         return self.selected_
 

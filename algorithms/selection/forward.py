@@ -84,7 +84,9 @@ class ForwardSelector(Selector):
         current = gains.fit(self.keep, FittedSubset()) if self.keep else FittedSubset()
         # The best set of each size that the search has met.
         self.path_ = {len(current.names): current} if self.keep else {}
-        why: dict[str, str] = {}
+        # The gain of every set that the search has fitted, and why it stopped.
+        met: dict[frozenset[str], float] = {frozenset(): 0.0}
+        stopped = ""
         path: list[float] = []
         for step in range(1, 2 * limit + 1):
             if len(current.names) >= limit:
@@ -93,42 +95,49 @@ class ForwardSelector(Selector):
                 # Noise goes on raising the training gain for as long as there are predictors to add.
                 checked = self.stopping and len(current.names) >= _CHECKED_FROM
                 if checked and gains.held_out(current) < _MIN_HELD_OUT * current.gain:
+                    stopped = "More predictors would only fit noise: the kept ones already hold poorly in other places."
                     break
                 larger = add_best_predictor(gains, current, candidates)
-                name, rise = larger.names[-1], larger.gain - current.gain
+                met[frozenset(current.names)], rise = current.gain, larger.gain - current.gain
                 self.path_[len(larger.names)] = larger
                 if current.names and rise < min_rise(larger):
-                    why[name] = (
-                        f"It was the best of the rest, but its gain of {max(rise, 0):.3f} is too little to keep it."
-                    )
+                    stopped = "It adds too little to the fit beside the kept predictors."
                     break
-                why[name] = f"Added at step {step}, raising the gain by {rise:.3f}."
-                current = self._swap_or_drop(gains, larger, matrix, min_rise(larger), why)
+                current = self._swap_or_drop(gains, larger, matrix, min_rise(larger), met)
             self.path_[len(current.names)] = current
             path.append(current.gain)
             monitor.current().trace(monitor.SearchProgress(self, tuple(path), current.names))
             # The length of the path is not known, so each step takes a fifth of what is left.
             advance(1 - 0.8**step)
         for name in candidates:
-            self.reasons_[name] = why.get(name) or self._reason_not_chosen(name, current.names, matrix, limit)
+            self.reasons_[name] = (
+                _what_it_adds(name, current, gains, met)
+                if name in current.names
+                else _repeated(name, current.names, matrix) or stopped or self._at_limit(limit)
+            )
         kept = list(current.names)
         for name in (
             limiting_predictors(samples.X, samples.wider) if self.stopping and samples.wider is not None else ()
         ):
             if name not in kept and len(kept) < (self.max_predictors or math.inf):
                 kept.append(name)
-                self.reasons_[name] = "It tells the study area from the rest of the rasters, which bounds the map."
+                self.reasons_[name] = "It sets the study area apart from the rest of the rasters, which bounds the map."
         return kept
 
     def _swap_or_drop(
-        self, gains: GainScorer, current: FittedSubset, matrix: pd.DataFrame, min_rise: float, why: dict[str, str]
+        self,
+        gains: GainScorer,
+        current: FittedSubset,
+        matrix: pd.DataFrame,
+        min_rise: float,
+        met: dict[frozenset[str], float],
     ) -> FittedSubset:
         """Return the subset with each earlier member dropped if redundant, or swapped for a better fit."""
-        newest = current.names[-1]
         for old in [name for name in current.names[:-1] if name not in self.keep]:
             rest = gains.fit([name for name in current.names if name != old], current)
+            met[frozenset(rest.names)] = rest.gain
             if current.gain - rest.gain < min_rise:
-                why[old], current = f"It was added, then made redundant by {newest} and the others.", rest
+                current = rest
                 continue
             alike = (
                 matrix[old].abs().drop(list(current.names), errors="ignore")
@@ -139,21 +148,35 @@ class ForwardSelector(Selector):
             if len(rivals):
                 best = gains.best_of([[new if name == old else name for name in current.names] for new in rivals], rest)
                 if best.gain > current.gain + 1e-3:
-                    new = best.names[current.names.index(old)]
-                    why[old] = f"It was added, then gave way to {new}, which fits better beside the others."
-                    why[new] = f"It took the place of {old}, raising the gain by {best.gain - current.gain:.3f}."
                     current = best
         return current
 
-    def _reason_not_chosen(self, name: str, kept: Sequence[str], matrix: pd.DataFrame, limit: int) -> str:
-        others = [other for other in kept if other in matrix]
-        if name in matrix and others and matrix.loc[name, others].abs().max() >= _SIMILAR:
-            twin = matrix.loc[name, others].abs().idxmax()
-            return f"It tells much the same as {twin} (Spearman r = {matrix.loc[name, twin]:.2f})."
-        if len(kept) < limit:
-            return "Others fitted better at every step."
-        cause = "the limit of" if limit == self.max_predictors else "what so few presences can support:"
-        return f"Others fitted better, up to {cause} {limit}."
+    def _at_limit(self, limit: int) -> str:
+        if limit == self.max_predictors:
+            return f"Others add more to the fit, and the limit is {limit}."
+        return f"Others add more to the fit, and so few presences can support only {limit}."
+
+
+def _what_it_adds(name: str, kept: FittedSubset, gains: GainScorer, met: dict[frozenset[str], float]) -> str:
+    """Return how much of the gain would be lost without a kept predictor. Most such sets have been `met` already."""
+    if not (others := [other for other in kept.names if other != name]):
+        return "It gives all of the fit by itself."
+    with quietly():
+        without = met[frozenset(others)] if frozenset(others) in met else gains.fit(others, kept).gain
+    share = (kept.gain - without) / kept.gain if kept.gain > 0 else 0
+    if share < 0.005:
+        return "It adds almost nothing beside the other kept predictors."
+    return f"It adds what the other kept predictors lack: without it, the fit is {min(share, 1):.0%} worse."
+
+
+def _repeated(name: str, kept: Sequence[str], matrix: pd.DataFrame) -> str:
+    """Return which kept predictor a dropped one repeats, if any."""
+    others = [other for other in kept if other in matrix]
+    if name not in matrix or not others or not matrix.loc[name, others].abs().max() >= _SIMILAR:
+        return ""
+    twin = matrix.loc[name, others].abs().idxmax()
+    r = f"{matrix.loc[name, twin]:.2f}".replace("-", "−")
+    return f"It repeats “{twin}”, which is kept: their correlation is {r}."
 
 
 def add_best_predictor(gains: GainScorer, current: FittedSubset, candidates: Sequence[str]) -> FittedSubset:

@@ -18,6 +18,7 @@ from ..measures.importance import permutation_drops
 from ..measures.metrics import LABELS
 from ..measures.subsets import Landscape, SubsetModels, aicc
 from ..runtime.tasks import run_tasks
+from ..text import listing
 from .stepwise import stepwise_removals
 
 
@@ -86,7 +87,7 @@ def by_correlation(state: Elimination, levels: Sequence[float]) -> Iterator[Remo
     while pair := strongest_pair(state.matrix_left, state.keep):
         name, partner, r = pair
         level = next((level for level in levels if abs(r) >= level), math.nan)
-        yield Removal(name, f"Correlated with {partner} (r = {r:.2f}), and closer to the rest.", level, partner, r)
+        yield Removal(name, f"It repeats “{partner}” at r = {r:.2f}, and is closer to the rest.", level, partner, r)
 
 
 def by_contribution(state: Elimination, levels: Sequence[float]) -> Iterator[Removal]:
@@ -121,7 +122,7 @@ def synthetic(state: Elimination, levels: Sequence[float]) -> Iterator[Removal]:
             name, partner = sorted(merit, key=merit.__getitem__)
             which = next((at for at in (0, 1) if merit[name][at] != merit[partner][at]), 2)
             why = ("is always kept", "has a higher expert priority", f"has no lower a {state.measure}")[which]
-            reason = f"Correlated with {partner} (r = {pair[2]:.2f}), which {why}."
+            reason = f"At r = {pair[2]:.2f}, it repeats “{partner}”, which {why}."
             yield Removal(name, reason, level, partner, pair[2], shares[name])
             # Correlated predictors split their credit, so the one that stays is judged with both shares.
             shares[partner] += shares[name]
@@ -143,7 +144,8 @@ def varsel(state: Elimination, levels: Sequence[float]) -> Iterator[Removal]:
         merits = list(run_tasks(lambda name: _training_score(state, name), options))
         name = options[int(np.argmax(merits))]
         partner = leader if name != leader else matrix.loc[group, name].drop(name).abs().idxmax()
-        reason = f"Of the correlated {', '.join(group)}, its absence gives the best training {_LABELS[state.metric]}."
+        correlated = listing(group, quote=True)
+        reason = f"Of the correlated {correlated}, its absence gives the best training {_LABELS[state.metric]}."
         yield Removal(name, reason, level, partner, matrix.loc[name, partner], shares[name])
 
 

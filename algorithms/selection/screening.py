@@ -56,7 +56,9 @@ class _Screen(Selector):
         kept = [name for name in names if name not in self.reasons_]
         for name in kept:
             self.reasons_[name] = (
-                "Categories are not screened." if name in samples.categorical else "It is within the limit."
+                "Categories are not screened."
+                if name in samples.categorical
+                else "It does not repeat the other kept predictors."
             )
         return kept
 
@@ -103,7 +105,7 @@ class PearsonScreen(_Screen):
         pair = strongest_pair(matrix, self.keep)
         if pair is None or abs(pair[2]) < self.limit:
             return None
-        return pair[0], f"It is correlated with {pair[1]} (r = {pair[2]:.2f})."
+        return pair[0], f"It is correlated with “{pair[1]}” at r = {pair[2]:.2f}."
 
 
 class SpearmanScreen(PearsonScreen):

@@ -103,6 +103,7 @@ def assess(samples: Samples, evaluation: Evaluation, kept: Sequence[str], seed: 
         warn("The predictors cannot be tested against random maps, since the samples have no positions.")
     else:
         verdict = replace(verdict, evidence_p=evidence.p_value, supported=tuple(evidence.supported))
+    verdict = verdict.named(samples.labels.in_sentence)
     note(str(verdict))
     return Assessment(evaluation, evidence, verdict)
 

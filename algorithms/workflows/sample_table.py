@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from ..rasters.labels import label_predictors
 from ..records.roles import RESPONSE_FIELD
 from ..samples.folds import FoldSettings, with_folds
 from ..samples.leakage import without_leaking_predictors
@@ -20,7 +21,7 @@ class SampleTable:
     """A table, and how to read samples from it.
 
     Empty `fields`, `categorical` and `absence_type` leave the choice to the table. The predictors in `keep` stay even
-    if they give the response away.
+    if they give the response away. `labels` are the user's own, for predictors and classes.
     """
 
     table: Table
@@ -29,12 +30,14 @@ class SampleTable:
     categorical: Sequence[str] = ()
     absence_type: str = ""
     keep: Sequence[str] = ()
+    labels: Mapping[str, str] = field(default_factory=dict)
 
     def read(self, labelled: bool = True) -> Samples:
         """Return the complete rows, however few. Unless `labelled`, the response may be missing."""
-        return read_samples(
+        samples = read_samples(
             self.table, self.response, self.fields, self.categorical, self.absence_type, labelled=labelled
         )
+        return replace(samples, labels=label_predictors(samples.X).with_own(self.labels, list(self.table.frame)))
 
     @cached_property
     def samples(self) -> Samples:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,7 @@ from ..mapping.occupancy import AccessibilityWeight, RangeArea, range_map
 from ..mapping.prediction import MapSummary, map_window, write_maps
 from ..measures.importance import held_out_importance
 from ..rasters.grid import Grid, Window
+from ..rasters.labels import label_predictors
 from ..rasters.map_area import StudyBox, default_window
 from ..rasters.missing_crs import region_setting
 from ..rasters.sources import RasterSource
@@ -64,6 +65,8 @@ class SpeciesSettings:
     resamples: int = defaults.RESAMPLES
     size_curve: bool = True
     sensitive: bool = False
+    # The user's own labels, for predictors and classes.
+    labels: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -164,6 +167,8 @@ def fit_and_map(
         require_enough_records(records)
         table, samples = build_samples(records, background, stack)
         samples.require_enough()
+        labels = label_predictors(samples.X, stack.bands).with_own(settings.labels, stack.names)
+        samples = replace(samples, labels=labels)
         samples = with_folds(without_leaking_predictors(samples, procedure.selector.keep), settings.folds, seed)
         samples = with_wider_area(samples, procedure.learner, stack, wider)
         window = _window(stack, samples, settings).overlap(within or stack.window)

@@ -104,12 +104,13 @@ def build_model(
             dict(zip(t, apply_calibration(np.array(list(t.values())), calibration.line).tolist())) for t in thresholds
         ]
         scores.update({"brier": calibration.brier} if assessment else {})
-    described = {
+    described: dict[str, Any] = {
         "presences": samples.presences,
         "rows": len(samples),
         "zeros": samples.absence_type,
         "mean_at_presences": float(learners[0].predict_encoded(values[:, present]).mean()),
     }
+    described.update(samples.labels.setting(predictor.name for predictor in learner.predictors_))
     if samples.lonlat is not None:
         described.update(StudyBox.around(samples.lonlat, _SENSITIVE_STEP * settings["sensitive"]).setting())
     by_fold, matched = thresholds[1 : len(learners)], thresholds[len(learners) :]

@@ -24,6 +24,7 @@ def procedure_parameters(resamples: int) -> list[Any]:
             *shared.folds(),
             shared.map_area(),
             shared.map_extent(),
+            shared.labels(),
             shared.sensitive(),
             shared.seed(),
             shared.scheduler(),

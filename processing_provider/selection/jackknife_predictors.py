@@ -40,6 +40,6 @@ class JackknifePredictors(Algorithm):
         table = jackknife_predictors(
             source, readers.learner(job), test, readers.folds(job), metric, job.integer("SEED")
         )
-        jackknife_report(job.out.file("REPORT"), table, metric, job.settings())
+        jackknife_report(job.out.file("REPORT"), table, metric, source.samples.labels, job.settings())
         job.out.write("OUTPUT", table)
         return {}

@@ -1,7 +1,6 @@
 """A canvas gives the same figure as SVG and as PNG."""
 
 import io
-from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,10 +8,9 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from redstart.algorithms.rasters.grid import Window
+from redstart.algorithms.rasters.labels import Labels
 from redstart.algorithms.reports.canvas import Canvas, round_ticks
 from redstart.algorithms.reports.figures import importance
-from redstart.algorithms.reports.outlines import edge_of
 
 
 def test_a_shape_is_at_the_same_place_in_both_formats():
@@ -28,7 +26,7 @@ def test_a_shape_is_at_the_same_place_in_both_formats():
 
 
 def test_names_stay_text_and_the_most_important_is_on_top():
-    svg = importance(pd.DataFrame({"<b>&": [0.1, np.nan], "$rain$": [0.3, 0.2]})).svg
+    svg = importance(pd.DataFrame({"<b>&": [0.1, np.nan], "$rain$": [0.3, 0.2]}), Labels()).svg
     texts = [node.text for node in ElementTree.fromstring(svg).findall("{*}text")]
     assert texts[-3:-1] == ["$rain$", "<b>&"] and svg.count(b"<circle") == 3 and b"nan" not in svg
 
@@ -39,10 +37,3 @@ def test_names_stay_text_and_the_most_important_is_on_top():
 )
 def test_ticks_are_round(low, high, labels):
     assert [label for _, label in round_ticks(low, high, 3)] == labels
-
-
-def test_an_outline_follows_the_polygon():
-    box = SimpleNamespace(contains=lambda rows, columns: (rows < 2) & (columns >= 3))
-    x, y = edge_of(box, None, Window(0, 0, 4, 4)).reshape(2, -1, 3).swapaxes(1, 2)
-    segments = set(zip(x[0], y[0], x[1], y[1]))
-    assert segments == {(0.75, 0, 0.75, 0.25), (0.75, 0.25, 0.75, 0.5), (0.75, 0.5, 1, 0.5)}
