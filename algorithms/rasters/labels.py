@@ -91,7 +91,9 @@ class Labels:
             return cls(
                 {
                     name: Label(
-                        *(str(entry[key]) for key in ("title", "code", "unit")),
+                        str(entry["title"]),
+                        str(entry["code"]),
+                        str(entry["unit"]),
                         {code: str(text) for code, text in entry["classes"].items()},
                         bool(entry["verbatim"]),
                     )

@@ -162,8 +162,8 @@ def _cell_edges(area: Area, view: Window) -> np.ndarray:
         lattice[down, across], asked[down, across] = area.contains(rows[down * every], columns[across * every]), True
         inside = lattice.repeat(every, axis=0).repeat(every, axis=1)[: len(rows), : len(columns)].copy()
     # In each square of four points, the line joins the middles of the sides that the edge crosses.
-    across, down = np.diff(inside, axis=1), np.diff(inside, axis=0)
-    row, column, side = np.nonzero(np.stack([across[:-1], down[:, :-1], across[1:], down[:, 1:]], axis=2))
+    level, upright = np.diff(inside, axis=1), np.diff(inside, axis=0)
+    row, column, side = np.nonzero(np.stack([level[:-1], upright[:, :-1], level[1:], upright[:, 1:]], axis=2))
     middles = np.array([[1, 0.5, 1, 1.5], [0.5, 1, 1.5, 1]])[:, side]
     ends = (np.array([column, row]) + middles) / np.reshape(inside.shape[::-1], (2, 1))
     return np.insert(ends, np.arange(0, len(side), 2), np.nan, axis=1)
