@@ -35,7 +35,7 @@ FRONT_END = {
     *["background.areas", "background.points", "evaluation.crossvalidation", "evaluation.uncertainty"],
     *["evaluation.variants", "learners.base", "learners.model", "mapping.legends", "mapping.mapset", "mapping.palette"],
     *["measures.subsets", "rasters.sources", "rasters.stack", "records.cleaning", "records.roles", "samples.folds"],
-    *["mapping.dispersal", "samples.samples"],
+    *["mapping.dispersal", "rasters.labels", "samples.samples"],
     # Jobs that lie whole in one package.
     *["background.range_points", "derived", "downloads", "mapping.comparing", "records.example", "records.importing"],
 }
