@@ -25,6 +25,7 @@ from ..algorithms.runtime.tasks import serial_blas, workers
 from ..algorithms.tables.table import Table
 from ..algorithms.text import check_path_encoding
 from . import record_fields
+from .choice_labels import choice_labels
 from .destinations import Destinations
 from .layers import Features, extent_text, raster_source, read_polygons, wkt
 from .loaded_layers import LoadedLayers
@@ -194,11 +195,17 @@ class Job:
             elif kind == "number":
                 value = f"{self.number(name):.10g}" if self.given(name) or definition.defaultValue() is not None else ""
             elif kind == "enum":
-                value = ", ".join(self.choices(name)) if definition.allowMultiple() else self.choice(name)
+                labels = choice_labels(name, definition.options())
+                chosen = self.choices(name) if definition.allowMultiple() else [self.choice(name)]
+                value = "; ".join(labels.get(word, word).removesuffix(" (recommended)") for word in chosen)
             elif kind == "extent":
                 value = extent_text(self._algorithm, name, self._parameters.get(name), self._context)
             elif kind == "file":
                 value = Path(self.text(name)).name
+            elif kind == "string" and definition.multiLine():
+                value = "; ".join(filter(None, map(str.strip, self.lines(name).splitlines())))
+            elif kind == "string" and self.text(name) == definition.defaultValue() == "auto":
+                value = choice_labels(name, ["auto"])["auto"]
             else:
                 value = self._shown.get(name) or ", ".join(map(str.strip, self.names(name)))
             if value:

@@ -51,8 +51,7 @@ _CITED_LEARNERS = {
     "boosted": ("boosted trees", ["Friedman 2001"]),
     "lightgbm": ("boosted trees in LightGBM", ["Ke et al. 2017"]),
 }
-_ENSEMBLE = (
-    ("two MaxEnt models", ["Phillips et al. 2017"]),
+_ENSEMBLE_TREES = (
     _CITED_LEARNERS["forest"],
     ("extremely randomised trees", ["Geurts et al. 2006"]),
     _CITED_LEARNERS["boosted"],
@@ -260,11 +259,10 @@ def describe_learner(learner: Learner, presences: int, cite: Cite) -> str:
         features = features_in_words(learner, presences)
         return f"MaxEnt {cite('Phillips et al. 2017')} with {features} features and {multiplier}"
     if learner.method_name == "ensemble":
-        members = [f"{words} {cite(*keys)}" for words, keys in _ENSEMBLE]
-        return (
-            f"an equally weighted ensemble of {listing(members)}. The MaxEnt models had "
-            f"{features_in_words(learner, presences)} features"
-        )
+        features = features_in_words(learner, presences)
+        maxent = f"two MaxEnt models {cite('Phillips et al. 2017')} with {features} features"
+        trees = listing(f"{words} {cite(*keys)}" for words, keys in _ENSEMBLE_TREES)
+        return f"an equally weighted ensemble of {trees}, together with {maxent}"
     if learner.method_name not in _CITED_LEARNERS:
         return f"a {learner.title}"
     words, keys = _CITED_LEARNERS[learner.method_name]
