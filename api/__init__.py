@@ -46,6 +46,7 @@ from ..algorithms.selection.ranking import RankSelector
 from ..algorithms.selection.reduction import Reduction
 from ..algorithms.selection.screening import PearsonScreen, SpearmanScreen, VifScreen
 from ..algorithms.verdict import Verdict
+from .binary_maps import BinaryMap, make_binary_map
 from .evaluation import Evaluation, evaluate_model, score_records
 from .explanation import Explanation, explain_model
 from .maps import Map, predict_raster
@@ -63,7 +64,7 @@ SECTIONS = {
     "Records and samples": (read_records, clean_records, draw_background, sample_rasters, assign_folds),
     "Selection and evaluation": (select_predictors, Selection, evaluate_model, Evaluation, score_records, Verdict),
     "Models": (train_model, load_model, Model, explain_model, Explanation),
-    "Prediction": (predict_points, predict_raster, Map, project_model, Projection),
+    "Prediction": (predict_points, predict_raster, Map, make_binary_map, BinaryMap, project_model, Projection),
     "Plots and errors": (plot_correlations, Plot, InputError),
     "Learners": (MaxEnt, Forest, Ensemble, Boosted, LightGbm, DecisionTree, Glm, Svm, Network),
     "Selectors": (ForwardSelector, PearsonScreen, SpearmanScreen, VifScreen, RankSelector, Eliminator, Reduction),

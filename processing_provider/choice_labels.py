@@ -110,6 +110,7 @@ _BY_PARAMETER = {
         "spearman": "Drop correlated ones",
         "pearson": "Drop linearly correlated ones (Pearson)",
     },
+    "AIM": {"populations": "Find new populations", "model": "Improve the model"},
     "UNINFORMATIVE": {"all": "All rows", "presences": "The presences"},
     "PROTOCOL": {"spatial": "Spatial folds", "published": "As published"},
     "INPUTS": {"both": "Both location and environment"},

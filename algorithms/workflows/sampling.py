@@ -13,7 +13,7 @@ from ..errors import InputError
 from ..rasters.grid import Window
 from ..rasters.stack import RasterStack
 from ..records.locating import sample_points
-from ..records.occurrences import Occurrences, gaps_by_layer, on_land, place_records
+from ..records.occurrences import THINNED, Occurrences, gaps_by_layer, on_land, place_records
 from ..records.roles import FOLD_FIELD, RESPONSE_FIELD, Roles, check_predictor_names
 from ..runtime.monitor import note, stage, warn
 from ..samples.folds import FoldSettings, assign_folds
@@ -56,9 +56,11 @@ def warn_of_gaps(stack: RasterStack, window: Window) -> None:
 
 def require_enough_records(records: Occurrences) -> None:
     if len(records.used) < defaults.MIN_PRESENCES:
+        thinned = THINNED in records.counts()
+        remedy = "Thin them to a shorter distance" if thinned else "Add records, or use finer or wider rasters"
         raise InputError(
             f"There are too few records ({records.summary()}). A model needs at least "
-            f"{defaults.MIN_PRESENCES} in different cells. Add records, or use finer or wider rasters."
+            f"{defaults.MIN_PRESENCES} in different cells. {remedy}."
         )
 
 

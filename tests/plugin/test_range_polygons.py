@@ -54,7 +54,8 @@ def test_a_map_with_nothing_suitable_gives_an_empty_layer(run, tmp_path):
 @pytest.fixture(scope="module")
 def main(run, small, tmp_path_factory):
     details = tmp_path_factory.mktemp("main") / "details.json"
-    return run("modelspecies", **small, LEARNER="glm", SELECTION="none", RESAMPLES=0, DETAILS=details)
+    quick = {"COUNT": 500, "FOLDS": 3, "LEARNER": "glm", "SELECTION": "none", "RESAMPLES": 0}
+    return run("modelspecies", **{**small, **quick}, DETAILS=details)
 
 
 def test_the_likely_range_keeps_its_classes_and_its_area(run, main):
