@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import InputError
 from ..geodesy import arc, geocentric
+from ..rasters.bands import Band
 from ..rasters.grid import Window
 from ..rasters.sources import RasterSource
 from ..rasters.stack import RasterStack
-from .comparing import open_maps
+from .comparing import open_maps, stack_maps
 from .marks import NO_ANALOGUE, SUITABLE, classes
 from .measuring import CellAreas, centre
 from .tiles import write_rasters
@@ -38,6 +40,11 @@ class ThresholdedMap:
     marked: bool = False
     alternatives: Sequence[float] = ()
 
+    @cached_property
+    def band(self) -> Band:
+        """The map's band, which is searched for fill values only once."""
+        return open_maps([self.source], [self.marked]).bands[0]
+
     def classes(self, values: np.ndarray) -> np.ndarray:
         return classes(values, self.threshold, self.marked)
 
@@ -51,12 +58,12 @@ class ClassMap(ThresholdedMap):
 
 def open_thresholded_maps(maps: Sequence[ThresholdedMap]) -> RasterStack:
     """Return the maps on one grid. A marked map is never averaged, which would lose its marks."""
-    return open_maps([thresholded.source for thresholded in maps], [thresholded.marked for thresholded in maps])
+    return stack_maps([thresholded.band for thresholded in maps], [thresholded.marked for thresholded in maps])
 
 
 def overlapping(maps: Sequence[ThresholdedMap]) -> RasterStack | None:
     """Return the maps as one stack, or None if they share no cell."""
-    bands = [open_thresholded_maps([each]).bands[0] for each in maps]
+    bands = [each.band for each in maps]
     return open_thresholded_maps(maps) if RasterStack(bands, (), bands[0].grid).window.size else None
 
 

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from ..errors import InputError
+from ..rasters.bands import Band
 from ..rasters.grid import Window
 from ..rasters.opening import open_bands
 from ..rasters.sources import RasterSource
@@ -30,11 +31,17 @@ def map_names(sources: Sequence[RasterSource]) -> list[str]:
 def open_maps(sources: Sequence[RasterSource], exact: Sequence[bool] = ()) -> RasterStack:
     """Return one-band maps on one grid, in the order given. Those that must stay `exact` are never averaged."""
     bands = []
-    for source, name in zip(sources, map_names(sources)):
+    for source in sources:
         band, *others = open_bands([source])
         if others:
             raise InputError(f"The map “{source.label}” has {len(others) + 1} bands. Give one with a single band.")
-        bands.append(replace(band, name=name))
+        bands.append(band)
+    return stack_maps(bands, exact)
+
+
+def stack_maps(opened: Sequence[Band], exact: Sequence[bool] = ()) -> RasterStack:
+    """Return what `open_maps` does, for maps that are open already."""
+    bands = [replace(band, name=name) for band, name in zip(opened, map_names([band.source for band in opened]))]
     stack = RasterStack.on_common_grid(bands, [band.name for band, own in zip(bands, exact) if own])
     check_size(stack.window, "The map", "Crop it first.")
     return stack

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from scipy import stats
@@ -65,17 +66,17 @@ def _half_width(by_fold: np.ndarray) -> float:
 
 def predictor_from_map(thresholded: ThresholdedMap) -> FoldPredictor:
     """Return the predictions of a map under its threshold and the alternatives."""
+    return partial(_read, thresholded, thresholded.alternatives)
 
-    def predict(x: np.ndarray, y: np.ndarray, crs: str) -> FoldPredictions:
-        stack = open_thresholded_maps([thresholded])
-        values = stack.values_at(*stack.grid.cells(x, y, crs))[0]
-        known = ~np.isnan(values)
-        suitable = np.array(
-            [is_suitable(values, threshold) for threshold in (thresholded.threshold, *thresholded.alternatives)]
-        )
-        return FoldPredictions(suitable, has_mark(values) & known & thresholded.marked, known)
 
-    return predict
+def _read(
+    thresholded: ThresholdedMap, others: Sequence[float], x: np.ndarray, y: np.ndarray, crs: str
+) -> FoldPredictions:
+    stack = open_thresholded_maps([thresholded])
+    values = stack.values_at(*stack.grid.cells(x, y, crs))[0]
+    known = ~np.isnan(values)
+    suitable = np.array([is_suitable(values, threshold) for threshold in (thresholded.threshold, *others)])
+    return FoldPredictions(suitable, has_mark(values) & known & thresholded.marked, known)
 
 
 def predictor_from_model(
@@ -84,11 +85,7 @@ def predictor_from_model(
     """Return the predictions of a model's map `thresholded`, and of its fold models on its predictors in `stack`."""
 
     def predict(x: np.ndarray, y: np.ndarray, crs: str) -> FoldPredictions:
-        own = predictor_from_map(
-            ThresholdedMap(
-                thresholded.source, thresholded.threshold, thresholded.marked, [_SKIPPED_BELOW * thresholded.threshold]
-            )
-        )(x, y, crs)
+        own = _read(thresholded, [_SKIPPED_BELOW * thresholded.threshold], x, y, crs)
         asked = np.flatnonzero(own.suitable[1])
         values = encode_cells(stack.values_at(*stack.grid.cells(x[asked], y[asked], crs)), model.predictors)
         whole = np.isfinite(values).all(axis=0)

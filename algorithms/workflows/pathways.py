@@ -64,8 +64,7 @@ def summary_row(group: FutureGroup, outcomes: Sequence[Outcome]) -> dict[str, An
 def write_consensus(groups: Sequence[FutureGroup], futures: Mapping[str, ThresholdedMap], maps: MapSet) -> None:
     """Write the agreement of all the futures and, if some are pooled, each group's mean, spread and agreement."""
     pooled = {group.name: group.members for group in groups if any(len(other.members) > 1 for other in groups)}
-    wanted, ends = {OVERALL: list(futures)} if len(futures) > 1 else {}, {}
-    wanted.update(pooled)
+    wanted, ends = {**({OVERALL: list(futures)} if len(futures) > 1 else {}), **pooled}, {}
     for at, (name, members) in enumerate(wanted.items()):
         own, kinds = [futures[member] for member in members], ["agreement"]
         if not (stack := overlapping(own)):
@@ -106,16 +105,17 @@ class Refugia:
     def measure(self, maps: MapSet) -> dict[str, dict[str, float]]:
         """Return the areas by pathway, from the maps of change. Several scenarios also get maps of their refugia."""
         found: dict[str, dict[str, float]] = {}
+        files = maps.files.get("change", {})
+        changes = {name: ClassMap(RasterSource(str(file.path)), SUITABLE, True) for name, file in files.items()}
         stems = dict(zip(self._members, [OVERALL, *file_stems(list(self._members)[1:])]))
         for at, (key, members) in enumerate(self._members.items()):
-            changes = [ClassMap(RasterSource(str(maps.files["change"][n].path)), SUITABLE, True) for n in members]
             if key and OVERALL in found and len(members) == len(self._members[OVERALL]):
                 areas = found[OVERALL]
             elif len(self._members[OVERALL]) == 1:
                 (change,) = members.values()
                 kept, uncertain, present = (change.get(f"{fate}_km2", 0) for fate in ("kept", "uncertain", "present"))
                 areas = {"refugia_km2": kept, "refugia_uncertain_km2": uncertain, "refugia_present_km2": present}
-            elif stack := overlapping(changes):
+            elif stack := overlapping([changes[name] for name in members]):
                 maps.titles[stems[key]] = Future(pathway=key).title or "All scenarios"
                 with stage(at / len(self._members), (at + 1) / len(self._members)):
                     areas = refugia_map(stack, maps.add(stems[key], "refugia", legends.REFUGIA, stack))

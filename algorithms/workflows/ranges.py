@@ -198,7 +198,7 @@ def _origin(present: ThresholdedMap, plan: RangePlan) -> Origin | None:
     """Return the land that dispersal starts from, if it is limited."""
     if not plan.dispersal:
         return None
-    cell = open_thresholded_maps([present]).grid.cell_km()
+    cell = present.band.grid.cell_km()
     if short := [name for name, km in plan.reaches.items() if 0 < km < cell]:
         warn(
             f"In {listing(short, 4)}, the species spreads less than one cell ({rounded(cell)} km), so it hardly gains."

@@ -113,3 +113,8 @@ def test_a_range_with_too_long_an_edge_is_thinned_within_a_stated_error(tmp_path
     near = Origin(thresholded, most_cells=45).within(x, y, WGS84, 8)
     assert near[distance <= 8 - 1.57].all() and not near[distance > 8].any()
     assert "about 1.57 km too long" in log[0]
+
+
+def test_unknown_words_name_the_climate_model_once_the_rest_is_known():
+    told = {name: future_of_file("bio1", Path("SSP2-4.5", "2050s", name, "bio1.tif")) for name in ("my-model", "b")}
+    assert settle_futures(told, {})["my-model"] == ("my model", "ssp245", "2050s")
