@@ -11,6 +11,7 @@ from ..errors import InputError
 from ..learners.predictors import encoded
 from ..rasters.bands import Band
 from ..rasters.grid import Window
+from ..rasters.labels import Labels
 from ..rasters.stack import Box
 from ..runtime.monitor import note
 from ..samples.samples import Samples
@@ -45,4 +46,4 @@ def similarity_maps(
         + "; ".join(f"{n} {name}" for n, name in enumerate(names, 1))
         + "."
     )
-    return float(novel / cells), mess_legends(names)
+    return float(novel / cells), mess_legends(list(map(Labels().brief, names)))

@@ -133,6 +133,11 @@ def label_predictors(frame: pd.DataFrame, bands: Sequence[Band] = ()) -> Labels:
     return Labels(known)
 
 
+def label_bands(bands: Sequence[Band]) -> Labels:
+    """Return the labels that bands have before any of their values are known."""
+    return label_predictors(pd.DataFrame(), bands)
+
+
 def parse_labels(text: str) -> dict[str, str]:
     """Return the labels in lines such as “bio1 = Warmth” or “soil:3 = Clay”. A semicolon may part them too.
 

@@ -68,7 +68,7 @@ def single_map(
     """Draw the part `view` of a map, with coordinates, countries, a scale bar and a key to all that it shows."""
     view = view or file.window
     codes = _indexed(thumbnail(file, view, pixels), legend)
-    return _decorated(codes, legend, file.grid, view, marks, outlines).picture(name)
+    return _decorated(codes, legend, file.grid, view, marks, outlines, pixels * 9 // 20).picture(name)
 
 
 def range_map(
@@ -83,8 +83,15 @@ def range_map(
 
 
 def _decorated(
-    codes: np.ndarray, legend: Legend, grid: Grid, view: Window, marks: Sequence[Marks], outlines: Sequence[Outline]
+    codes: np.ndarray,
+    legend: Legend,
+    grid: Grid,
+    view: Window,
+    marks: Sequence[Marks],
+    outlines: Sequence[Outline],
+    steps: int = 450,
 ) -> Canvas:
+    """Return a large map, whose lines have about so many `steps` across it."""
     west, south, east, north = grid.bounds(view)
     shape = _aspect(grid, view)
     width, height = min(470, 520 / shape), min(470 * shape, 520)
@@ -92,10 +99,10 @@ def _decorated(
     y_ticks = _coordinate_ticks(south, north, height / 45, "SN" * is_geographic(grid.crs))
     left = 12 + text_width([label for _, label in y_ticks])
     x, y = Scale(0, 1, left, left + width), Scale(0, 1, 6, 6 + height)
-    edges = [(outline, edge_of(outline.area, grid, view)) for outline in outlines]
+    edges = [(outline, edge_of(outline.area, grid, view, steps)) for outline in outlines]
     edges = [(outline, edge) for outline, edge in edges if edge.size]
     canvas = Canvas(max(x.end + _key_width(legend, [*marks, *outlines]), left + 220), max(height + 48, 170))
-    _add_layers(canvas, x, y, codes, legend, countries(grid, view), edges)
+    _add_layers(canvas, x, y, codes, legend, countries(grid, view, steps), edges)
     _add_marks(canvas, x, y, view, marks)
     x_axis(canvas, Scale(west, east, x.start, x.end), y.end, x_ticks)
     y_axis(canvas, x.start, Scale(south, north, y.end, y.start), y_ticks)

@@ -6,12 +6,12 @@ NaN lifts the pen.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, suppress
 from contextvars import ContextVar
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from osgeo import gdal, ogr
@@ -23,6 +23,7 @@ from ..rasters.grid import Grid, Window
 from ..runtime.gdal_errors import gdal_errors
 from ..runtime.monitor import setting
 
+_T = TypeVar("_T")
 _world_map: ContextVar[Path | None] = ContextVar("world_map", default=None)
 _NO_LINE = np.empty((2, 0))
 # A line has about so many steps across a view.
@@ -39,8 +40,14 @@ def using_world_map(path: Path | None) -> AbstractContextManager[None]:
     return setting(_world_map, path)
 
 
-def world_map() -> Path | None:
-    return _world_map.get()
+def keeping_world_map(draw: Callable[..., _T]) -> Callable[..., _T]:
+    """Return a function that has the present world map wherever it is called, also on a cluster's worker."""
+    return partial(_call_with, _world_map.get(), draw)
+
+
+def _call_with(path: Path | None, draw: Callable[..., _T], *arguments: Any) -> _T:
+    with using_world_map(path):
+        return draw(*arguments)
 
 
 def countries(grid: Grid, view: Window, steps: int = _STEPS) -> np.ndarray:
@@ -48,17 +55,17 @@ def countries(grid: Grid, view: Window, steps: int = _STEPS) -> np.ndarray:
 
     Without a world map, or in a CRS off the Earth, there are none.
     """
-    path = world_map()
+    path = _world_map.get()
     with suppress(InputError):
         return _countries(path, grid, view, steps) if path else _NO_LINE
     return _NO_LINE
 
 
-def edge_of(area: Area | Polygons, grid: Grid, view: Window) -> np.ndarray:
+def edge_of(area: Area | Polygons, grid: Grid, view: Window, steps: int = _STEPS) -> np.ndarray:
     """Return the outline of polygons, or of a set of the grid's cells."""
     area = Polygon(grid, area) if isinstance(area, Polygons) else area
     if not isinstance(area, Polygon):
-        return _cell_edges(area, view)
+        return _cell_edges(area, view, steps)
     x, y = _rings(map(ogr.CreateGeometryFromWkb, area.wkb))
     turns = (0, -360, 360) if is_geographic(grid.crs) else (0,)
     return np.hstack([_clipped(in_view(*grid.fractions(x + turn, y, grid.crs), view)) for turn in turns])
@@ -70,7 +77,7 @@ def _countries(path: Path, grid: Grid, view: Window, steps: int) -> np.ndarray:
     span = max(east - west, north - south)
     if span < _LEAST_DEGREES:
         return _NO_LINE
-    lon, lat = _world_lines(path, 2.0 ** np.floor(np.log2(min(span, 2 * (north - south)) / steps)))
+    lon, lat = _world_lines(path, 2.0 ** np.round(np.log2(min(span, 2 * (north - south)) / steps)))
     # A view that holds a pole, or the rim of a world projection, reaches further than its box.
     margin = 1.5 + span / 10
     near = (lat > south - margin) & (lat < north + margin)
@@ -106,7 +113,7 @@ def _read_world(path: Path) -> np.ndarray:
             shape.Segmentize(1)
         rings = _rings(shapes)
         # The cuts along the date line and at the South Pole are no borders.
-        return _parted(rings, (np.abs(rings[0]) < 179.999) & (rings[1] > -89.9))
+        return _parted(rings, (np.abs(rings[0]) < 179.89) & (rings[1] > -89.9))
     return _NO_LINE
 
 
@@ -150,13 +157,13 @@ def _clipped(line: np.ndarray) -> np.ndarray:
     return points[:, np.column_stack([fresh, fresh, seen])]
 
 
-def _cell_edges(area: Area, view: Window) -> np.ndarray:
+def _cell_edges(area: Area, view: Window, steps: int) -> np.ndarray:
     """Return the outline of a set of cells. A coarse lattice finds it, and a fine one follows it."""
     rows, columns = (
-        np.unique(np.linspace(view[at], view[at + 2] - 1, _STEPS * 3 // 4).round().astype(int)) for at in (0, 1)
+        np.unique(np.linspace(view[at], view[at + 2] - 1, steps * 3 // 4).round().astype(int)) for at in (0, 1)
     )
     inside, known = np.zeros((len(rows), len(columns)), bool), np.zeros((len(rows), len(columns)), bool)
-    for every in [step for step in (8, 4, 2) if max(inside.shape) >= 40 * step] + [1]:
+    for every in [step for step in (8, 4, 2) if max(inside.shape) >= 24 * step] + [1]:
         lattice, asked = inside[::every, ::every], known[::every, ::every]
         down, across = np.nonzero((_beside_edge(lattice) | (not known.any())) & ~asked)
         lattice[down, across], asked[down, across] = area.contains(rows[down * every], columns[across * every]), True

@@ -72,8 +72,10 @@ class ModelManySpecies(Algorithm):
         from pathlib import Path
 
         from ...algorithms.mapping import legends
+        from ...algorithms.rasters.labels import label_bands
         from ...algorithms.reports.batch import batch_report
         from ...algorithms.reports.documents import species_report
+        from ...algorithms.reports.outlines import keeping_world_map
         from ...algorithms.workflows.batch import BatchSettings, model_many_species
         from ...algorithms.workflows.batch_folder import index_name
         from .. import readers
@@ -88,10 +90,11 @@ class ModelManySpecies(Algorithm):
         )
         job.out.files.check(folder / (index := index_name(folder)))
         table = job.points("OCCURRENCES")
-        report = partial(species_report, settings=job.settings(), brief=True)
+        report = keeping_world_map(partial(species_report, settings=job.settings(), brief=True))
         each, richness = readers.species_settings(job, stack), job.out.file("RICHNESS")
         batch = model_many_species(table, stack, each, settings, folder, richness, report, job.out.files)
-        batch_report(job.out.file_in("OUTPUT", index), folder, batch, job.settings(), each.sensitive)
+        labels = label_bands(stack.bands).with_own(each.labels, stack.names)
+        batch_report(job.out.file_in("OUTPUT", index), folder, batch, job.settings(), each.sensitive, labels)
         job.out.write("SUMMARY", batch.summary)
         job.out.show("RICHNESS", legends.richness(batch.most_species))
         job.out.style_all(batch.summary["map"].dropna(), legends.suitability(batch.top))
