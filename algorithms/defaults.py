@@ -108,6 +108,17 @@ MIN_ABSENCES = 20
 # Absences that are fewer than this share of the presences are no survey.
 SURVEY_ABSENCE_SHARE = 0.25
 
+# The Red List's criterion B: the side of a square of occupancy, and the thresholds of B1 and B2, smallest first.
+OCCUPANCY_SQUARE_KM = 2.0
+EXTENT_THRESHOLDS_KM2 = (100, 5_000, 20_000)
+OCCUPANCY_THRESHOLDS_KM2 = (10, 500, 2_000)
+
+SURVEY_AIMS = ("populations", "model")
+# About what a team visits in a season.
+SURVEY_SITES = 20
+# Sites are chosen among at most this many random cells, which bounds memory and time on rasters of any size.
+SURVEY_CANDIDATES = 50_000
+
 # The main job maps a region's rasters whole up to this size. Beyond it, it maps the study area's surroundings.
 WHOLE_MAP_CELLS = 25_000_000
 
@@ -119,6 +130,8 @@ MAX_BACKGROUND_POINTS = 1_000_000
 MAX_COMPARED_SPECIES = 100
 MAX_SPECIES = 100_000
 MAX_SCENARIOS = 1_000
+MAX_POLYGONS = 100_000
+MAX_SURVEY_SITES = 1_000
 MAX_LEVELS = 500
 MAX_TEXT_BYTES = 2_000_000_000
 MAX_MODEL_BYTES = 1_000_000_000

@@ -1,0 +1,1 @@
+"""Range assessment and survey planning."""
