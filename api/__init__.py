@@ -47,6 +47,7 @@ from ..algorithms.selection.reduction import Reduction
 from ..algorithms.selection.screening import PearsonScreen, SpearmanScreen, VifScreen
 from ..algorithms.verdict import Verdict
 from .binary_maps import BinaryMap, make_binary_map
+from .conservation import RangeAssessment, assess_range, survey_sites
 from .evaluation import Evaluation, evaluate_model, score_records
 from .explanation import Explanation, explain_model
 from .maps import Map, predict_raster
@@ -65,6 +66,7 @@ SECTIONS = {
     "Selection and evaluation": (select_predictors, Selection, evaluate_model, Evaluation, score_records, Verdict),
     "Models": (train_model, load_model, Model, explain_model, Explanation),
     "Prediction": (predict_points, predict_raster, Map, make_binary_map, BinaryMap, project_model, Projection),
+    "Conservation": (assess_range, RangeAssessment, survey_sites),
     "Plots and errors": (plot_correlations, Plot, InputError),
     "Learners": (MaxEnt, Forest, Ensemble, Boosted, LightGbm, DecisionTree, Glm, Svm, Network),
     "Selectors": (ForwardSelector, PearsonScreen, SpearmanScreen, VifScreen, RankSelector, Eliminator, Reduction),

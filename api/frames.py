@@ -67,13 +67,14 @@ def as_table(points: Points, crs: object = "", fields: Fields | None = None, nee
     return replace(table, frame=frame)
 
 
-def as_polygons(area: Any) -> Polygons:
-    """Return the polygons of a file, a layer or a GeoDataFrame, without those that a field marks as gaps."""
+def as_polygons(area: Any, with_gaps: bool = False) -> Polygons:
+    """Return the polygons of a file, a layer or a GeoDataFrame, by default without those marked as gaps."""
     if isinstance(area, Polygons):
         return area
     if not (is_path(area) or has_shapes(area)):
         raise InputError(f"A study area must be a file or a layer of polygons, but it is {describe(area)}.")
-    return polygons_of(existing_file(area, "polygons") if is_path(area) else area).split_gaps()[0]
+    polygons = polygons_of(existing_file(area, "polygons") if is_path(area) else area)
+    return polygons if with_gaps else polygons.split_gaps()[0]
 
 
 def as_frame(table: Table, roles: Roles | None = None) -> pd.DataFrame:

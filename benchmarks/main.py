@@ -15,6 +15,7 @@ import projection
 import ranges
 import recommendation
 import speed
+import surveys
 import sweep
 import verdicts
 from common import NoData
@@ -22,7 +23,7 @@ from common import NoData
 JOBS = [speed.fit, speed.maps, speed.sampling, speed.memory, speed.interfaces, speed.cancelling, speed.importing]
 JOBS += [verdicts.evidence, verdicts.white_noise, verdicts.surveys, honesty.drivers]
 JOBS += [ranges.real_maps, ranges.far_populations, ranges.warming, ranges.ranges, ranges.myrcia, ranges.probabilities]
-JOBS += [giveaways.giveaways]
+JOBS += [giveaways.giveaways, surveys.survey_sites]
 JOBS += [filters.relief, filters.grid, filters.large_grid, filters.grid_noise]
 JOBS += [elimination.sdmtune, elimination.procedures]
 JOBS += [accuracy.nceas, accuracy.members, accuracy.recovery, accuracy.calibration]

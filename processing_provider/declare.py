@@ -129,10 +129,11 @@ def table_output(name: str, label: str, help: str, points: bool = True, optional
     return _with_help(core.QgsProcessingParameterFeatureSink(name, label, kind, default, optional, not optional), help)
 
 
-def polygon_output(name: str, label: str, help: str) -> Any:
-    """Return an output of polygons that is made only on request."""
+def polygon_output(name: str, label: str, help: str, by_default: bool = False) -> Any:
+    """Return an output of polygons that the user may skip. Unless `by_default`, it is made only on request."""
+    default = _TEMPORARY if by_default else None
     return _with_help(
-        core.QgsProcessingParameterFeatureSink(name, label, _SOURCE.TypeVectorPolygon, None, True, False), help
+        core.QgsProcessingParameterFeatureSink(name, label, _SOURCE.TypeVectorPolygon, default, True, by_default), help
     )
 
 

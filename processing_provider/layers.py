@@ -180,8 +180,8 @@ def _column(cells: tuple[Any, ...]) -> np.ndarray:
     return column
 
 
-def polygon_features(polygons: Polygons) -> Features:
-    """Return the shapes of single polygons, without attributes, as the source of an output's rows."""
+def polygon_features(polygons: Polygons, multipart: bool = False) -> Features:
+    """Return the shapes of polygons, without attributes, as the source of an output's rows."""
     features = [QgsFeature() for _ in polygons.wkb]
     for feature, wkb in zip(features, polygons.wkb):
         shape = QgsGeometry()
@@ -189,4 +189,5 @@ def polygon_features(polygons: Polygons) -> Features:
         feature.setGeometry(shape)
     nowhere = np.full(len(features), np.nan)
     table = Table(pd.DataFrame(index=range(len(features))), nowhere, nowhere, polygons.crs)
-    return Features(table, features, [[]] * len(features), QgsFields(), QgsWkbTypes.Type.Polygon)
+    kind = QgsWkbTypes.Type.MultiPolygon if multipart else QgsWkbTypes.Type.Polygon
+    return Features(table, features, [[]] * len(features), QgsFields(), kind)

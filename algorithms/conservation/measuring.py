@@ -58,7 +58,7 @@ class RangeMeasurer:
         self._zones = zones
         self._covers: dict[tuple[Grid, Window], Cover] = {}
 
-    def cover(self, grid: Grid, window: Window) -> Cover:
+    def _cover(self, grid: Grid, window: Window) -> Cover:
         if (grid, window) not in self._covers:
             self._covers = {(grid, window): Cover(self._zones, grid, window)}
         return self._covers[grid, window]
@@ -68,7 +68,7 @@ class RangeMeasurer:
         maps = [today, own] if today else [own]
         stack = open_maps([each.source for each in maps], [each.exact for each in maps])
         grid, window = stack.grid, stack.window
-        areas, cover = CellAreas(grid, window), self.cover(grid, window)
+        areas, cover = CellAreas(grid, window), self._cover(grid, window)
 
         def read(tile: Window) -> tuple[np.ndarray, bool]:
             """Return masks of the range, no analogue, all data, today's range, and its uncertain part."""

@@ -9,9 +9,11 @@ import numpy as np
 
 from ..errors import InputError
 from ..mapping.change import ThresholdedMap
+from ..mapping.comparing import open_maps
 from ..mapping.marks import NO_ANALOGUE, SUITABLE, UNSUITABLE
 from ..rasters.bands import describe_bands
 from ..rasters.sources import RasterSource
+from ..rasters.stack import RasterStack
 
 RANGE, BINARY, SUITABILITY, CHANGE = "range", "binary", "suitability", "change"
 OUT_OF_REACH = 6
@@ -45,6 +47,9 @@ class RangeMap:
     def exact(self) -> bool:
         """Whether averaging would spoil its values."""
         return self.thresholded is None or self.thresholded.marked
+
+    def open(self) -> RasterStack:
+        return open_maps([self.source], [self.exact])
 
     def classes(self, values: np.ndarray) -> np.ndarray:
         """Return 1 for a cell of the range, 2 for one with no analogue, and else 0."""

@@ -31,7 +31,6 @@ class Zones:
     @classmethod
     def of(cls, polygons: Polygons, name_field: str = "") -> Zones:
         """Join the polygons that share a name. Without a field, each polygon is named by its number, from 1."""
-        polygons = polygons.checked("The layer of areas")
         if len(polygons.wkb) > defaults.MAX_POLYGONS:
             raise InputError(
                 f"There are {len(polygons.wkb):,} polygons; the limit is {defaults.MAX_POLYGONS:,}. "
@@ -74,11 +73,6 @@ class Cover:
             window = Window(*self._windows[at].tolist()).overlap(tile)
             if wanted[window.within(tile)].any():
                 yield self._parts[at][0], window, covered_shares(self._parts[at][1], window)
-
-    def outlines(self) -> np.ndarray:
-        """Return the last shape's edges, as ends × edges × fractional row and column."""
-        own = [edges for number, edges in self._parts if number == self.count - 1]
-        return np.concatenate([np.empty((2, 0, 2)), *own], axis=1)
 
 
 def _box_in_degrees(grid: Grid, window: Window) -> tuple[float, float, float, float]:

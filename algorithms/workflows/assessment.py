@@ -22,7 +22,7 @@ from ..conservation.zones import Zones
 from ..errors import InputError
 from ..geodesy import WGS84
 from ..learners.model import Model
-from ..mapping.comparing import map_names, open_maps
+from ..mapping.comparing import map_names
 from ..rasters.map_area import describe_window
 from ..rasters.scenarios import PRESENT
 from ..rasters.sources import RasterSource
@@ -66,14 +66,6 @@ class RangeInputs:
     species: str = ""
 
 
-class Drawn(NamedTuple):
-    """Today's map, its size, and the edges of the areas on its grid."""
-
-    map: RangeMap
-    size: RangeSize
-    edges: np.ndarray
-
-
 @dataclass(frozen=True)
 class RangeAssessment:
     """`table` has a row for each basis and scenario, with its hull in `hulls`. `by_area` repeats them for each name.
@@ -86,9 +78,15 @@ class RangeAssessment:
     by_area: pd.DataFrame
     hulls: list[Hull]
     records: np.ndarray
-    drawn: Drawn | None
+    first_map: RangeMap | None
+    areas: Polygons | None
     threshold: str
     verdict: Verdict | None
+
+    @property
+    def leading(self) -> pd.Series:
+        """The row of the first map, or else that of the records."""
+        return self.table.iloc[int(self.first_map is not None and len(self.records) > 0)]
 
     def extents(self) -> Polygons:
         """Return the convex polygons that have an area, in WGS 84, cut at the date line."""
@@ -115,17 +113,17 @@ def assess_range(inputs: RangeInputs, choice: ThresholdChoice, model: Model | No
     species, points = inputs.species.strip("*"), np.empty((0, 2))
     if inputs.records is not None:
         species, points = _presences(inputs.records, inputs.species, planned[0].map if planned else None)
+    areas = inputs.areas and inputs.areas.checked("The layer of areas")
     with host_exception_mode():
         with stage(0, 0.15, "Joining the polygons" if inputs.areas else ""):
-            zones = Zones([], []) if inputs.areas is None else Zones.of(inputs.areas, inputs.name_field)
+            zones = Zones([], []) if areas is None else Zones.of(areas, inputs.name_field)
         if len(zones.names) * (len(planned) + 1) > defaults.MAX_ROWS:
             raise InputError(f"The table of areas would have over {defaults.MAX_ROWS:,} rows. Give fewer polygons.")
         rows = [_of_records(points, zones)] if len(points) else []
-        measurer, sizes, drawn = RangeMeasurer(zones.shapes), [], None
+        measurer, sizes = RangeMeasurer(zones.shapes), []
         for at, each in enumerate(planned):
             with stage(0.15 + 0.85 * at / len(planned), 0.15 + 0.85 * (at + 1) / len(planned), f"Measuring {each.scenario}"):
-                sizes.append(size := measurer.measure(each.map, each.today, each.basis == STILL_SUITABLE))
-            drawn = drawn or Drawn(each.map, size, measurer.cover(size.grid, size.window).outlines())
+                sizes.append(measurer.measure(each.map, each.today, each.basis == STILL_SUITABLE))
         zone_km2 = np.array(list(map(shapes.true_km2, zones.shapes)))
     measured = _without_repeats(list(zip(planned, sizes)))
     _warn_of_limits(measured)
@@ -141,7 +139,8 @@ def assess_range(inputs: RangeInputs, choice: ThresholdChoice, model: Model | No
     ).reindex(columns=_ZONE_COLUMNS)
     by_area["percent_of_area"] = 100 * by_area["inside_km2"] / by_area["area_km2"].where(by_area["area_km2"] > 0)
     by_area = by_area.astype({"inside_records": "Int64"}).reset_index(drop=True)
-    return RangeAssessment(species, table, by_area, [row[2] for row in rows], points, drawn, threshold, verdict)
+    hulls, first = [row[2] for row in rows], planned[0].map if planned else None
+    return RangeAssessment(species, table, by_area, hulls, points, first, areas, threshold, verdict)
 
 
 def _presences(table: Table, species: str, first: RangeMap | None) -> tuple[str, np.ndarray]:
@@ -151,7 +150,7 @@ def _presences(table: Table, species: str, first: RangeMap | None) -> tuple[str,
     name, other = choose_species(table, species)
     if first:
         # This finds the CRS of a plain table, and swapped columns.
-        table = sample_points(table, open_maps([first.source]))[0].plain()
+        table = sample_points(table, first.open())[0].plain()
     elif not table.crs:
         if not table.looks_like_degrees():
             raise InputError("The points have no CRS, and are not in degrees. Set the layer's CRS in its properties.")

@@ -1,5 +1,6 @@
 """Algorithms that project, compare and explain models and maps."""
 
+from .assess_range import AssessRange
 from .binary_map import BinaryMap
 from .check_scenarios import CheckScenarios
 from .compare_maps import CompareMaps
@@ -10,6 +11,7 @@ from .mess import Mess
 from .project_model import ProjectModel
 from .range_change import RangeChange
 from .score_records import ScoreRecords
+from .survey_sites import SurveySites
 
 ALGORITHMS = (
     ProjectModel,
@@ -22,4 +24,6 @@ ALGORITHMS = (
     ExplainPoint,
     CompareMaps,
     ScoreRecords,
+    AssessRange,
+    SurveySites,
 )
