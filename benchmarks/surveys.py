@@ -40,7 +40,9 @@ def _surveyed(seed):
     # Half of the species were recorded mostly around three places.
     clustered, effort = seed // len(REGIONS) % 2 == 0, np.ones(len(cells))
     if clustered:
-        effort = np.exp(-cKDTree(places[random.choice(len(cells), 3, False, truth / truth.sum())]).query(places)[0] / 200)
+        effort = np.exp(
+            -cKDTree(places[random.choice(len(cells), 3, False, truth / truth.sum())]).query(places)[0] / 200
+        )
     known = random.choice(len(cells), RECORDS, False, truth * effort / (truth * effort).sum())
     background = random.choice(len(cells), BACKGROUND, False)
 
@@ -64,7 +66,8 @@ def _surveyed(seed):
     chosen["most suitable away from records"] = best[to_known[best] >= NEW_KM][:SITES]
     # Every kind of site meets the same populations. Random sites are drawn anew for each survey.
     surveys = [
-        (random.random(len(cells)) < truth, random.choice(np.flatnonzero(to_known > 0), SITES, False)) for _ in range(50)
+        (random.random(len(cells)) < truth, random.choice(np.flatnonzero(to_known > 0), SITES, False))
+        for _ in range(50)
     ]
     for name in (*chosen, "random"):
         finds = [(own := chosen.get(name, anywhere))[occupied[own]] for occupied, anywhere in surveys]

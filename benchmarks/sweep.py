@@ -97,8 +97,8 @@ def runs(folder, size):
     yield "binarymap", {**model, "SUITABILITY": maps[0]}
     yield "rangechange", {**model, "PRESENT": maps[0], "FUTURES": maps[1:]}
     yield "comparemaps", {"MAPS": maps}
-    yield "assessrange", {"OCCURRENCES": occurrences, "PRESENT": maps[0], "FUTURES": maps[1:], "THRESHOLD": 0.5}
-    yield "surveysites", {**model, **rasters, "OCCURRENCES": occurrences, "AIM": "model"}
+    yield "assessrange", {**points, "PRESENT": maps[0], "FUTURES": maps[1:], "AREAS": area}
+    yield "surveysites", {**model, **rasters, **points, "AIM": "model"}
     yield "maptrust", {**model, **rasters}
     yield "mess", {**table, **rasters}
     yield "explainmodel", {**model, **table}

@@ -54,6 +54,7 @@ class Destinations:
         self._to_load: list[tuple[str, Any]] = []
         self._styles: dict[str, Callable[[Any], None]] = {}
         self._placings: dict[str, Callable[[Any], None]] = {}
+        self._vector_styles: dict[str, Callable[[Any], None]] = {}
         for definition in algorithm.destinationParameterDefinitions():
             name, target = definition.name(), self._target(definition)
             if not target:
@@ -94,6 +95,11 @@ class Destinations:
 
     def style(self, path: str, style: Callable[[Any], None]) -> None:
         self._styles[path] = style
+
+    def style_vector(self, name: str, style: Callable[[Any], None]) -> None:
+        """Style a written table output when it is loaded."""
+        if self.wanted(name):
+            self._vector_styles[self.results[name]] = style
 
     def style_all(self, paths: Iterable[str], legend: Legend) -> None:
         self._styles.update(dict.fromkeys(paths, style_of(legend)))
@@ -215,9 +221,9 @@ class Destinations:
             if places.get(path) in shown:
                 continue
             context.addLayerToLoadOnCompletion(path, details)
-            if path in self._styles:
+            if style_of_layer := self._styles.get(path) or self._vector_styles.get(path):
                 context.layerToLoadOnCompletionDetails(path).setPostProcessor(
-                    style_on_load(self._styles[path], path == self._zoom_to, self._placings.get(path))
+                    style_on_load(style_of_layer, path == self._zoom_to, self._placings.get(path))
                 )
 
     def _stage_sink(self, name: str, target: str, table: str) -> None:

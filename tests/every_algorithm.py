@@ -22,6 +22,13 @@ FILTERS = {"FILTERS": ["anova"], "SHARES": "50", "LEARNERS": ["tree"], "FOLDS": 
 ROWS = {
     "alignrasters": {"PREDICTORS": LAYERS, "MASK": Path("range.gpkg")},
     "applyrecommender": {"MODEL": Path("birds.recommender"), "PREDICTORS": LAYERS, "SITES": Path("sites.gpkg")},
+    "assessrange": {
+        "OCCURRENCES": Path("records.gpkg"),
+        "PRESENT": MAP,
+        "FUTURES": [LATER_MAP],
+        "AREAS": Path("range.gpkg"),
+        "THRESHOLD": 0.5,
+    },
     "assignfolds": SAMPLES,
     "binarymap": {"SUITABILITY": MAP, "MODEL": MODEL},
     "checkinputs": RECORDS,
@@ -64,6 +71,7 @@ ROWS = {
     "scorerecords": {**RECORDS, "OCCURRENCES": Path("community.gpkg"), "SPECIES": "Cus dus", "MODEL": MODEL},
     "screencorrelation": SAMPLES,
     "selectpredictors": {**SAMPLES, **QUICK, "RESAMPLES": 0},
+    "surveysites": {**FITTED, "OCCURRENCES": Path("records.gpkg"), "AIM": "model", "COUNT": 5},
     "terrainpredictors": {"DEM": Path("rain.tif"), "INDICES": ["slope", "compound_topographic_index", "sky_view"]},
     "trainmodel": {**SAMPLES, "TREES": 3},
     "tunemaxent": {**SAMPLES, "FEATURE_SETS": "l; lq", "MULTIPLIERS": "1", "FOLDS": 2},

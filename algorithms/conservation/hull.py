@@ -33,7 +33,9 @@ class Hull:
         centre = points.mean(axis=0)
         if (points @ centre).min() < 0.1:
             # The point of their solid hull that is nearest to the Earth's centre faces them all, if any does.
-            centre = nnls(np.vstack([points.T, np.ones(len(points))]), np.array([0, 0, 0, 1.0]), maxiter=1000)[0] @ points
+            centre = (
+                nnls(np.vstack([points.T, np.ones(len(points))]), np.array([0, 0, 0, 1.0]), maxiter=1000)[0] @ points
+            )
         local = seen_from(centre, points)
         if local[:, 2].min() < 1e-6:
             return cls(None)

@@ -85,7 +85,9 @@ class RangeMeasurer:
             for zone, part, shares in cover.shares(tile, masks[0] | masks[1]):
                 inside[zone] += areas.sums(part, masks[(slice(2), *part.within(tile))] * shares)[:, 0]
             rows, columns = _outermost_cells(masks[0], tile)
-            corners = grid.position((rows + [[0], [0], [1], [1]]).ravel(), (columns + [[0], [1], [0], [1]]).ravel())
+            corners = grid.position(
+                np.add.outer(rows, (0, 0, 1, 1)).ravel(), np.add.outer(columns, (0, 1, 0, 1)).ravel()
+            )
             at_edge = not window.grown(-1, -1).holds(rows, columns).all()
             return areas.sums(tile, masks), inside, Hull.around(_on_sphere(corners, grid)), (at_edge, unreached)
 

@@ -16,7 +16,7 @@ from ..runtime.monitor import checkpoint
 from .sphere import RADIUS_KM, authalic
 
 # An edge of this length bends by less than a metre in another CRS.
-STEP_DEGREES, _STEP_METRES = 0.05, 5_000
+STEP_DEGREES, _STEP_METRES = 0.05, 2_000
 
 
 def polygon(rings: Sequence[np.ndarray]) -> Any:

@@ -58,7 +58,13 @@ def most_informative(
 
 
 def _choose(
-    weight: np.ndarray, places: np.ndarray, free: np.ndarray, sites: int, km: float, space: np.ndarray, gap: np.ndarray | None
+    weight: np.ndarray,
+    places: np.ndarray,
+    free: np.ndarray,
+    sites: int,
+    km: float,
+    space: np.ndarray,
+    gap: np.ndarray | None,
 ) -> Choice:
     free, cells, scores = free.copy(), [], []
     for done in range(sites):

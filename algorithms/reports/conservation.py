@@ -75,7 +75,9 @@ def _range_picture(found: RangeAssessment, basis: str, folder: Path) -> Picture 
     legend = legends.RANGE if basis == LIKELY_RANGE else legends.BINARY
     with TemporaryDirectory(dir=folder) as scratch, quietly():
         file = MapFile(Path(scratch) / "map.tif", stack.grid, stack.window)
-        write_rasters(stack, stack.window, {"map": file.path}, lambda v, *_: ([own.classes(v[0])], None), classes=["map"])
+        write_rasters(
+            stack, stack.window, {"map": file.path}, lambda v, *_: ([own.classes(v[0])], None), classes=["map"]
+        )
         return single_map("range", file, legend, None, marks, outlines)
 
 

@@ -122,7 +122,9 @@ def assess_range(inputs: RangeInputs, choice: ThresholdChoice, model: Model | No
         rows = [_of_records(points, zones)] if len(points) else []
         measurer, sizes = RangeMeasurer(zones.shapes), []
         for at, each in enumerate(planned):
-            with stage(0.15 + 0.85 * at / len(planned), 0.15 + 0.85 * (at + 1) / len(planned), f"Measuring {each.scenario}"):
+            with stage(
+                0.15 + 0.85 * at / len(planned), 0.15 + 0.85 * (at + 1) / len(planned), f"Measuring {each.scenario}"
+            ):
                 sizes.append(measurer.measure(each.map, each.today, each.basis == STILL_SUITABLE))
         zone_km2 = np.array(list(map(shapes.true_km2, zones.shapes)))
     measured = _without_repeats(list(zip(planned, sizes)))
@@ -185,7 +187,9 @@ def _plan(inputs: RangeInputs, choice: ThresholdChoice, model: Model | None) -> 
     for source, usual in ((inputs.range, RANGE), (inputs.present, foreign)):
         if source:
             if (kind := map_kind(source)) in (None, CHANGE):
-                raise InputError(f"“{source.label}” is no map of today's range. Give a range, binary or suitability map.")
+                raise InputError(
+                    f"“{source.label}” is no map of today's range. Give a range, binary or suitability map."
+                )
             own = RangeMap(source, kind or usual)
             if today.setdefault(own.kind == RANGE, own) is not own:
                 raise InputError("Both of today's maps are of the same kind. Give only one of them.")
@@ -203,14 +207,18 @@ def _plan(inputs: RangeInputs, choice: ThresholdChoice, model: Model | None) -> 
     likely, suitable = (
         replace(today[key], thresholded=cut.get(today[key].source)) if key in today else None for key in (True, False)
     )
-    planned = [_Planned(PRESENT, basis, own) for basis, own in ((LIKELY_RANGE, likely), (SUITABLE_LAND, suitable)) if own]
+    planned = [
+        _Planned(PRESENT, basis, own) for basis, own in ((LIKELY_RANGE, likely), (SUITABLE_LAND, suitable)) if own
+    ]
     for (name, is_change), future in futures.items():
         future = replace(future, thresholded=cut.get(future.source))
         if likely and not (is_change and (name, False) in futures):
             planned.append(_Planned(name, STILL_SUITABLE, future, likely))
         planned.append(_Planned(name, WITHIN_REACH if is_change else SUITABLE_LAND, future, suitable))
     if futures and not suitable:
-        warn("The futures' suitable land is not compared with today's. For that, give today's binary or suitability map.")
+        warn(
+            "The futures' suitable land is not compared with today's. For that, give today's binary or suitability map."
+        )
     return planned, threshold
 
 
@@ -246,8 +254,8 @@ def _without_repeats(measured: list[tuple[_Planned, RangeSize]]) -> list[tuple[_
 
 
 def _warn_of_limits(measured: Sequence[tuple[_Planned, RangeSize]]) -> None:
-    whole = {each.map: size for each, size in measured if each.scenario == PRESENT}
-    if partial := [e.scenario for e, size in measured if e.today and size.present < 0.99 * whole[e.today].km2]:
+    whole = {each.map.source: size for each, size in measured if each.scenario == PRESENT}
+    if partial := [e.scenario for e, size in measured if e.today and size.present < 0.99 * whole[e.today.source].km2]:
         warn(
             f"The maps of {listing(dict.fromkeys(partial), 6)} do not cover all of today's range. "
             "Their change is of the cells that both maps have."

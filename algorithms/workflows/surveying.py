@@ -78,7 +78,9 @@ def plan_survey(model: Model, stack: RasterStack, table: Table, settings: Survey
     spacing = settings.spacing_km or sites.default_spacing(places, settings.sites)
     with stage(0.4, 0.7, "Scoring the candidates"):
         facts, space, known = _describe(model, values, places, records)
-    visited = records.table.take(np.flatnonzero(np.isin(records.fate, (USED, SAME_CELL, ABSENT, ON_NODATA, OFF_RASTERS))))
+    visited = records.table.take(
+        np.flatnonzero(np.isin(records.fate, (USED, SAME_CELL, ABSENT, ON_NODATA, OFF_RASTERS)))
+    )
     facts["nearest_record_km"] = sites.km_to_nearest(places, geocentric(*visited.lonlat))
     free = (facts["nearest_record_km"].to_numpy() >= spacing) & ~np.isin(cell_keys(rows, columns), visited.cell_keys)
     with stage(0.7, 1, "Choosing the sites"):
@@ -143,7 +145,9 @@ def _describe(
     surveyed = surveyed[np.lexsort(records.table.lonlat[:, surveyed])]
     usable, at_records = _predictable(model, records.values[:, surveyed])
     if len(usable) == 0:
-        raise InputError("Every record has a class that the model does not know. Give the model's own records and rasters.")
+        raise InputError(
+            "Every record has a class that the model does not know. Give the model's own records and rasters."
+        )
     number, core = len(places), model.learner.core_values(np.hstack([values, at_records]))
     own, predictors = core[:, :number], model.core.predictors_
     environments = sites.environments(model, core, number)
@@ -178,7 +182,9 @@ def _reasons(chosen: pd.DataFrame, model: Model, aim: str) -> list[str]:
     with quietly():
         threshold = ThresholdChoice().for_model(model)[0]
     if aim == "populations" and (poor := int((chosen["suitability"] < threshold).sum())):
-        warn(f"Suitability is under the model's threshold at {count(poor, 'site')}. A lower spacing allows better ones.")
+        warn(
+            f"Suitability is under the model's threshold at {count(poor, 'site')}. A lower spacing allows better ones."
+        )
     reasons = []
     for site in chosen.itertuples():
         away = f"The nearest record is {rounded(site.nearest_record_km)} km away."

@@ -27,7 +27,9 @@ class AssessRange(Algorithm):
         return [
             declare.table("OCCURRENCES", "Species records", "Points, or a table with coordinates.", optional=True),
             declare.raster("RANGE", "Likely range", "The range from “Model a species”, or any map of 0 and 1."),
-            declare.raster("PRESENT", "Suitable land today", "A binary or suitability map, to compare the futures with."),
+            declare.raster(
+                "PRESENT", "Suitable land today", "A binary or suitability map, to compare the futures with."
+            ),
             declare.rasters(
                 "FUTURES",
                 "Future maps",

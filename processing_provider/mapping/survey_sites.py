@@ -28,7 +28,10 @@ class SurveySites(Algorithm):
             shared.predictors(),
             shared.occurrences(),
             declare.choice(
-                "AIM", "Aim", "populations: find the species in new places. model: improve the map.", defaults.SURVEY_AIMS
+                "AIM",
+                "Aim",
+                "populations: find the species in new places. model: improve the map.",
+                defaults.SURVEY_AIMS,
             ),
             declare.integer(
                 "COUNT", "Number of sites", "The best come first.", defaults.SURVEY_SITES, 1, defaults.MAX_SURVEY_SITES

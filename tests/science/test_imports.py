@@ -9,7 +9,17 @@ from support import ROOT
 PARTS = [
     *["defaults", "redaction", "formulas", "errors", "text", "runtime", "verdict", "geodesy", "tables", "rasters"],
     *["records", "background", "samples", "derived", "learners", "measures", "selection", "evaluation", "mapping"],
-    *["conservation", "recommendation", "downloads", "workflows", "reports", "api", "processing_provider", "ui", "plugin"],
+    *[
+        "conservation",
+        "recommendation",
+        "downloads",
+        "workflows",
+        "reports",
+        "api",
+        "processing_provider",
+        "ui",
+        "plugin",
+    ],
 ]
 FOLDERS = ["algorithms", "api", "processing_provider", "ui"]
 FILES = [path for name in FOLDERS for path in sorted((ROOT / name).rglob("*.py"))]
