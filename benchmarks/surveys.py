@@ -2,7 +2,7 @@
 
 import numpy as np
 from common import each
-from inaturalist import world
+from inaturalist import table_at, world
 from scipy.spatial import cKDTree
 from scipy.spatial.distance import cdist
 from virtual import REGIONS, virtual_species
@@ -61,7 +61,8 @@ def _surveyed(seed):
     model = train_model(samples(known), make_learner("maxent"), 0)
     before, to_known = accuracy(model.learner), cKDTree(places[known]).query(places)[0]
     best = np.argsort(-model.learner.suitability(cells.frame), kind="stable")
-    chosen = {f"aim {aim}": _planned(model, cells.take(known), seed, aim, places) for aim in ("populations", "model")}
+    records = table_at(cells.x[known], cells.y[known])
+    chosen = {f"aim {aim}": _planned(model, records, seed, aim, places) for aim in ("populations", "model")}
     chosen["most suitable"] = best[to_known[best] > 0][:SITES]
     chosen["most suitable away from records"] = best[to_known[best] >= NEW_KM][:SITES]
     # Every kind of site meets the same populations. Random sites are drawn anew for each survey.

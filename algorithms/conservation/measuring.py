@@ -110,8 +110,21 @@ class RangeMeasurer:
                     squares.add(points)
         # Every square of a coarse cell counts, which makes the figure an upper bound.
         occupancy = max(squares.km2, SQUARE_KM2 * np.ceil(km2 / SQUARE_KM2 * (1 - 1e-6)))
+        at_edge, unreached = flags > 0
         return RangeSize(
-            km2, no_analogue, mapped, present, uncertain, hull, occupancy, cell_km, inside, *flags > 0, grid, window
+            km2,
+            no_analogue,
+            mapped,
+            present,
+            uncertain,
+            hull,
+            occupancy,
+            cell_km,
+            inside,
+            at_edge,
+            unreached,
+            grid,
+            window,
         )
 
 

@@ -71,7 +71,11 @@ def _range_picture(found: RangeAssessment, basis: str, folder: Path) -> Picture 
         if row.basis in (RECORDS, basis):
             colour = INK if row.basis == RECORDS else palette.EXTENT
             outlines.append(Outline(f"Extent of the {row.basis}", Polygons(extents.wkb[at : at + 1], WGS84), colour))
-    marks = [Marks("Records", *stack.grid.fractions(*found.records.T, WGS84))] if len(found.records) else []
+    marks = (
+        [Marks("Records", *stack.grid.fractions(found.records[:, 0], found.records[:, 1], WGS84))]
+        if len(found.records)
+        else []
+    )
     legend = legends.RANGE if basis == LIKELY_RANGE else legends.BINARY
     with TemporaryDirectory(dir=folder) as scratch, quietly():
         file = MapFile(Path(scratch) / "map.tif", stack.grid, stack.window)
@@ -90,7 +94,7 @@ def survey_report(
         with TemporaryDirectory(dir=path.parent) as scratch:
             file, legend = overview_map(model, stack, plan.window, Path(scratch) / "map.tif")
             marks = [
-                Marks("Records", *file.grid.fractions(*plan.records.lonlat, WGS84)),
+                Marks("Records", *file.grid.fractions(plan.records.x, plan.records.y, plan.records.crs)),
                 Marks("Sites", *file.grid.fractions(plan.sites.x, plan.sites.y, plan.sites.crs), palette.SITE, True),
             ]
             outlines = [Outline("Areas", plan.settings.areas)] if plan.settings.areas else []

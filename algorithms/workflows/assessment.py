@@ -41,7 +41,7 @@ from .thresholds import ThresholdChoice, map_verdict
 RECORDS, LIKELY_RANGE, SUITABLE_LAND = "records", "likely range", "suitable land"
 STILL_SUITABLE, WITHIN_REACH = "likely range still suitable", "suitable land within reach"
 _COLUMNS = (
-    *("scenario", "basis", "records", "range_km2", "no_analogue_km2", "present_km2", "percent_change"),
+    *("scenario", "basis", "records", "range_km2", "no_analogue_km2", "present_km2", "uncertain_km2", "percent_change"),
     *("eoo_km2", "polygon_km2", "b1_under_km2", "aoo_km2", "aoo_is_upper_bound", "b2_under_km2"),
     *("inside_records", "inside_km2", "inside_no_analogue_km2", "inside_percent", "cell_km", "mapped_km2", "extent"),
 )
@@ -109,7 +109,7 @@ def assess_range(inputs: RangeInputs, choice: ThresholdChoice, model: Model | No
     if inputs.records is None and not (inputs.range or inputs.present or inputs.futures):
         raise InputError("There is nothing to assess. Give the species' records, a map of its range, or both.")
     planned, threshold = _plan(inputs, choice, model)
-    verdict = map_verdict([each.map.source for each in planned], model)
+    verdict = map_verdict([*(each.map.source for each in planned), *inputs.futures], model)
     species, points = inputs.species.strip("*"), np.empty((0, 2))
     if inputs.records is not None:
         species, points = _presences(inputs.records, inputs.species, planned[0].map if planned else None)
@@ -260,6 +260,11 @@ def _warn_of_limits(measured: Sequence[tuple[_Planned, RangeSize]]) -> None:
             f"The maps of {listing(dict.fromkeys(partial), 6)} do not cover all of today's range. "
             "Their change is of the cells that both maps have."
         )
+    if unknown := [each.scenario for each, size in measured if each.today and size.uncertain > 0.1 * size.present]:
+        warn(
+            f"In {listing(dict.fromkeys(unknown), 6)}, over a tenth of today's land has no analogue. It is left out of "
+            "the extent and the occupancy, so these may be far too small."
+        )
     if cut := [each.basis for each, size in measured if size.reaches_edge]:
         warn(f"The edge of the map cuts the {listing(dict.fromkeys(cut))}, so the true figures may be larger.")
 
@@ -289,7 +294,8 @@ def _of_map(planned: _Planned, size: RangeSize) -> tuple[dict[str, Any], pd.Data
     if planned.today:
         # As in a projection, the change lies midway between losing the uncertain land and keeping it.
         later = size.km2 + size.uncertain / 2
-        row.update(present_km2=size.present, percent_change=100 * (later / (size.present or np.nan) - 1))
+        row.update(present_km2=size.present, uncertain_km2=size.uncertain)
+        row.update(percent_change=100 * (later / (size.present or np.nan) - 1))
     inside = pd.DataFrame(size.inside, columns=["inside_km2", "inside_no_analogue_km2"])
     return row, inside.assign(inside_percent=(100 * size.inside[:, 0] / (size.km2 or np.nan)).clip(max=100)), size.hull
 

@@ -66,7 +66,8 @@ def plan_survey(model: Model, stack: RasterStack, table: Table, settings: Survey
     with stage(0, 0.1, "Placing the records"):
         records = place_records(table, stack, settings.species)
     note(f"{records.summary()}.")
-    area: Area = Buffer(stack.grid, *records.used_points.lonlat, settings.distance_km)
+    lon, lat = records.used_points.lonlat
+    area: Area = Buffer(stack.grid, lon, lat, settings.distance_km)
     searched = area.description
     if areas := settings.areas and settings.areas.checked("The layer of areas"):
         area, searched = Polygon(stack.grid, areas), "the given polygons"
@@ -194,6 +195,6 @@ def _reasons(chosen: pd.DataFrame, model: Model, aim: str) -> list[str]:
             continue
         unlike = f"Less like the records' environments than {int(site.novelty_percent)}% of the area."
         unlike = "Beyond the environments that trained the model." if site.no_analogue else unlike
-        doubt = f" Suitability is {site.suitability:.2g} ± {site.deviation:.2g} across folds." * (site.deviation >= 0)
+        doubt = f" Suitability is {site.suitability:.2g} ± {site.deviation:.1g} across folds." * (site.deviation >= 0)
         reasons.append(f"{unlike}{doubt} {away}")
     return reasons
