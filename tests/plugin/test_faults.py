@@ -254,7 +254,7 @@ def test_a_raster_without_data(spoiled, name, key):
     outcome = spoiled(name, key, fill(-9999))
     # These two account for every record, so they write their tables and warn.
     said = outcome.log if name in ("cleanoccurrences", "samplerasters") else outcome.message
-    assert re.search("(?i)without data|missing at 40|lacks data|no data|(no|hardly any) cell", said)
+    assert re.search("(?i)without data|missing at 40|lacks data|no data|all on nodata|(no|hardly any) cell", said)
 
 
 @every_input(".tif", ".gpkg", ".redstart", ".recommender")
