@@ -103,7 +103,6 @@ _LABELS = {
 # Words that mean something else in one parameter.
 _BY_PARAMETER = {
     "RULE": {"auto": "Automatic: the model's own"},
-    "AIM": {"populations": "Find new populations", "model": "Improve the model"},
     "SCALE": {"model": "As saved in the model"},
     "SELECTION": {
         **{word: f"Rank by {method.title}" for word, method in RANKERS.items()},
