@@ -25,6 +25,8 @@ from .random_maps import RandomMaps
 _STACKS, _STACKS_FOR_ONE = 199, 59
 # Values drawn at once, which bounds the memory of a task.
 _BATCH = 2_000_000
+# Each test of a single predictor takes the same first stacks, so up to this many of their values are kept.
+_KEPT = 4 * _BATCH
 # The next three had the most power on the development species of the benchmark `evidence` among the settings that
 # held its controls at 5%. They shape the statistic. Real and random maps share them, so none shifts the p-value.
 _STEPS = 3
@@ -100,6 +102,18 @@ def _p_value(statistic: float, null: np.ndarray) -> float:
     return float((1 + (null >= statistic).sum()) / (1 + len(null)))
 
 
+@dataclass(frozen=True)
+class _Baseline:
+    """A fitted model, in the form that every score test beside it takes.
+
+    `root` is the square root of each row's variance. `columns` are its residuals and then its orthonormal inputs.
+    """
+
+    fit: LogisticFit
+    root: np.ndarray
+    columns: np.ndarray
+
+
 class _ScoreTests:
     """Score tests of what layers add to a logistic model. A surface adds a slope and, if it fits, a hump."""
 
@@ -108,6 +122,7 @@ class _ScoreTests:
         rng, xy, present = np.random.default_rng(seed), np.asarray(samples.xy_km), samples.y == 1
         self._seed, self._y = seed, samples.y
         self.maps = RandomMaps.fit(samples.X, xy, rng)
+        self._drawn: dict[tuple[int, int], np.ndarray] = {}
         self._basis = surface_basis(xy, present, rng)
         weight = samples.row_weights
         self._weight = weight / np.where(present, weight[present].mean(), weight[~present].mean())
@@ -115,7 +130,7 @@ class _ScoreTests:
         reach = _CROWDING_REACH * np.sqrt(xy.var(axis=0).sum())
         self._weight[present] /= np.sqrt(np.exp(-0.5 * (cdist(xy[present], xy[present]) / reach) ** 2).sum(axis=1))
 
-    def baseline(self, names: Sequence[str]) -> LogisticFit:
+    def baseline(self, names: Sequence[str]) -> _Baseline:
         """Fit position and these predictors. They get free shapes, so that no other gains by mending their curves."""
         layers = [at for at, owner in enumerate(self.maps.owners) if owner in names]
         bounded = [np.tanh(self.maps.real[at] / _SOFT_LIMIT) for at in layers if at < self.maps.surfaces]
@@ -124,7 +139,11 @@ class _ScoreTests:
             *(first * second for first, second in combinations(bounded, 2)),
             *(self.maps.real[at] for at in layers if at >= self.maps.surfaces),
         ]
-        return fit_surface(self._basis, self._y, self._weight, np.reshape(terms, (-1, len(self._y))).T)
+        fit = fit_surface(self._basis, self._y, self._weight, np.reshape(terms, (-1, len(self._y))).T)
+        root = np.sqrt(self._weight * fit.fitted * (1 - fit.fitted) + 1e-30)
+        known = solve_triangular(np.linalg.cholesky(fit.information), fit.inputs.T * root, lower=True)
+        residual = self._weight * (self._y - fit.fitted) / root
+        return _Baseline(fit, root.astype(np.float32), np.vstack([residual, known]).T.astype(np.float32))
 
     def single_gains(self, names: Sequence[str], beside: Sequence[str]) -> tuple[dict[str, float], np.ndarray]:
         """Return what each named predictor adds to position and the others, and what the best random maps add."""
@@ -132,35 +151,35 @@ class _ScoreTests:
         gains = {name: float(self.gains(real, baseline, 1, owners == name)[0, 0]) for name in names}
         return gains, self.random_gains(baseline, 1, _STACKS_FOR_ONE)[:, 0]
 
-    def random_gains(self, baseline: LogisticFit, steps: int, count: int) -> np.ndarray:
+    def random_gains(self, baseline: _Baseline, steps: int, count: int) -> np.ndarray:
         """Return the `gains` of `count` random stacks."""
         size = max(_BATCH // self.maps.real.size, 1)
 
         def batch(start: int) -> np.ndarray:
-            stacks = self.maps.draw(min(size, count - start), np.random.default_rng([self._seed, start]))
+            number = min(size, count - start)
+            if (stacks := self._drawn.get((start, number))) is None:
+                stacks = self.maps.draw(number, np.random.default_rng([self._seed, start]))
+                if start < _STACKS_FOR_ONE and (start + number) * self.maps.real.size <= _KEPT:
+                    self._drawn[start, number] = stacks
             return self.gains(stacks, baseline, steps)
 
         return np.vstack(list(run_tasks(batch, range(0, count, size))))
 
     def gains(
-        self, stacks: np.ndarray, baseline: LogisticFit, steps: int, allowed: np.ndarray | None = None
+        self, stacks: np.ndarray, baseline: _Baseline, steps: int, allowed: np.ndarray | None = None
     ) -> np.ndarray:
         """Return, as stacks × steps, the χ² of the layer that adds most at each step of a greedy search."""
         count, layers, rows = stacks.shape
         surfaces, each = self.maps.surfaces, np.arange(count)
-        variance = self._weight * baseline.fitted * (1 - baseline.fitted)
-        root = np.sqrt(variance + 1e-30)
         # Terms are stacks × (slope, hump) × layers × rows, weighted so that their products are covariances.
         terms = np.empty((count, 2, layers, rows), np.float32)
         np.tanh(stacks[:, :surfaces] / np.float32(_SOFT_LIMIT), out=terms[:, 0, :surfaces])
         terms[:, 0, surfaces:] = stacks[:, surfaces:]
         terms[:, 1] = terms[:, 0]
-        terms[:, 0] *= root.astype(np.float32)
+        terms[:, 0] *= baseline.root
         terms[:, 1] *= terms[:, 0]
         terms[:, 1, surfaces:] = 0
-        known = solve_triangular(np.linalg.cholesky(baseline.information), baseline.inputs.T * root, lower=True)
-        residual = self._weight * (self._y - baseline.fitted) / root
-        products = terms.reshape(-1, rows) @ np.vstack([residual, known]).T.astype(np.float32)
+        products = terms.reshape(-1, rows) @ baseline.columns
         products = products.reshape(count, 2, layers, -1).astype(float)
         # `explained` holds each term's part along what is in the model already, and grows with every pick.
         score, explained = products[..., 0], products[..., 1:]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +22,7 @@ from .tiles import write_rasters
 
 # The class of change, by whether a cell is suitable now and by its class in the future. See `legends.CHANGE`.
 _CHANGE = np.array([[0, 2, 4], [1, 3, 5]], np.uint8)
-LOST, GAINED, KEPT, UNCERTAIN, OUT_OF_REACH = 1, 2, 3, 5, 6
+NEVER, LOST, GAINED, KEPT, UNKNOWN, UNCERTAIN, OUT_OF_REACH = range(7)
 
 # Says whether a species can reach each of some points in a CRS.
 Reach = Callable[[np.ndarray, np.ndarray, str], np.ndarray]
@@ -94,23 +94,25 @@ def range_change(
     north = np.cos(lat) * np.sin(new_lat) - np.sin(lat) * np.cos(new_lat) * np.cos(new_lon - lon)
     shift = float(arc(np.linalg.norm(ends[1] - ends[0])))
     bearing = np.degrees(np.arctan2(np.sin(new_lon - lon) * np.cos(new_lat), north)) % 360
-    decline = lost[0] + uncertain[0] / 2
-    limited = {
-        "reached_km2": reached[0],
-        "percent_change_limited_dispersal": 100 * (reached[0] - decline) / (before[0] or np.nan),
-    }
+    change = partial(percent_change, lost[0], kept[0], uncertain[0])
+    limited = {"reached_km2": reached[0], "percent_change_limited_dispersal": change(reached[0])}
     return {
         "present_km2": before[0],
         "lost_km2": lost[0],
         "kept_km2": kept[0],
         "gained_km2": gained[0],
         **({"uncertain_km2": uncertain[0]} if future.marked else {}),
-        "percent_change_with_dispersal": 100 * (gained[0] - decline) / (before[0] or np.nan),
-        "percent_change_without_dispersal": -100 * decline / (before[0] or np.nan) + 0.0,
+        "percent_change_with_dispersal": change(gained[0]),
+        "percent_change_without_dispersal": change(0),
         "shift_km": shift,
         "shift_bearing": float(bearing) if shift > 0 else np.nan,
         **(limited if reach else {}),
     }
+
+
+def percent_change(lost: float, kept: float, uncertain: float, gained: float) -> float:
+    """Return the change of an area, midway between losing its uncertain part and keeping it."""
+    return 100 * (gained - (lost + uncertain / 2)) / (lost + kept + uncertain or np.nan)
 
 
 def _classify(maps: Sequence[ThresholdedMap], name: str, path: Path | None, reach: Reach | None = None) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import cycle
 from typing import TYPE_CHECKING, Union
@@ -47,6 +47,7 @@ CHANGE = Classes(
     (palette.UNSUITABLE, "#d55e00", "#56b4e9", "#1b3a57", palette.NO_ANALOGUE, "#f0c93a"),
 )
 LIMITED_CHANGE = Classes(CHANGE.title, (*CHANGE.labels, "Out of reach"), (*CHANGE.colours, "#cc79a7"))
+LIKELY_RANGE_CHANGE = Classes("Change of the likely range", ("Outside", *CHANGE.labels[1:]), CHANGE.colours)
 REFUGIA = Classes(
     "Refugia",
     ("Not suitable today", "Refugium", "Uncertain", "Lost in some scenario"),
@@ -86,3 +87,15 @@ def predictors(title: str, names: Sequence[str], none: str = "") -> Classes:
     """Return a legend whose classes are predictors. Code 1 is the first name."""
     colours = [colour for colour, _ in zip(cycle(palette.CLASS_COLOURS), names)]
     return Classes(title, (none, *names), (palette.UNSUITABLE, *colours))
+
+
+def community_change(highest: Mapping[str, float]) -> dict[str, Ramp]:
+    """Return the legends of the maps of a batch's projection, given the highest value of each kind."""
+    blues = ("#f7f7f7", "#8fbcd9", "#1d5f8f", "#10283c")
+    return {
+        "richness": Ramp("Species richness", palette.SUITABILITY_COLOURS, 0, highest["richness"] or 1),
+        "loss": amount("Species lost", highest["loss"]),
+        "gain": Ramp("Species gained", blues, 0, highest["gain"] or 1),
+        "turnover": Ramp("Turnover", ("#f7f7f7", "#c2a5cf", "#762a83", "#40004b"), 0, 1),
+        "uncertain": Ramp("Species uncertain", ("#f7f7f7", "#f0c93a", "#6b5408"), 0, highest["uncertain"] or 1),
+    }

@@ -11,14 +11,13 @@ import numpy as np
 from ..learners.model import Model
 from ..rasters.grid import Window
 from ..rasters.stack import RasterStack
+from .change import GAINED, KEPT, LOST, NEVER, UNCERTAIN, UNKNOWN
 from .dispersal import Origin
 from .marks import NO_ANALOGUE, SUITABLE, classes
 from .measuring import CellAreas
 from .prediction import map_values
 from .tiles import write_rasters
 
-# The classes of `legends.CHANGE`.
-OUTSIDE, LOST, GAINED, KEPT, UNKNOWN, UNCERTAIN = range(6)
 # Not a class of the map: the part of the range where a scenario has no data.
 UNMAPPED = 6
 # Some systems allow only 256 open files.
@@ -66,7 +65,7 @@ def fates(in_range: np.ndarray, now: np.ndarray, then: np.ndarray, threshold: fl
         GAINED: is_open & (later == SUITABLE),
         UNKNOWN: is_open & (later == NO_ANALOGUE),
     }
-    return np.select(list(conditions.values()), list(conditions), OUTSIDE).astype(np.uint8)
+    return np.select(list(conditions.values()), list(conditions), NEVER).astype(np.uint8)
 
 
 def shift_range(today: RangeToday, outlooks: Mapping[str, Outlook], window: Window) -> dict[str, list[float]]:
@@ -93,7 +92,7 @@ def _shift(today: RangeToday, outlooks: Mapping[str, Outlook], window: Window) -
             known = places[indices] >= 0
             asked = known & near[outlook.reach_km]
             then = map_values(outlook.model, later[:, places[indices[asked]]])
-            codes = np.where(known, np.float32(OUTSIDE), np.float32(np.nan))
+            codes = np.where(known, np.float32(NEVER), np.float32(np.nan))
             codes[asked] = fates(in_range[asked], now[asked], then, today.threshold, marked)
             maps.append(codes)
             measured = np.where(known, codes, UNMAPPED * in_range).astype(np.uint8)

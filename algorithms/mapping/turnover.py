@@ -10,9 +10,9 @@ import numpy as np
 from ..rasters.grid import Window
 from ..rasters.sources import RasterSource
 from ..rasters.stack import RasterStack
+from .change import GAINED, KEPT, LOST, UNCERTAIN
 from .comparing import open_maps
 from .measuring import CellAreas
-from .range_shift import GAINED, KEPT, LOST, UNCERTAIN
 from .richness import ClassCounts, Richness
 from .tiles import write_rasters
 

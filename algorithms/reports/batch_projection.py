@@ -40,6 +40,7 @@ def batch_projection_report(path: Path, result: BatchProjection, settings: Setti
         path,
         "batch_projection.html",
         title=TITLE,
+        downloads=True,
         rows=rows.reset_index(),
         changes=changes.to_dict("index"),
         outlooks=outlooks[:_MOST_COLUMNS],

@@ -8,7 +8,8 @@ from typing import Any
 
 import pandas as pd
 
-from ..mapping.range_shift import GAINED, KEPT, LOST, UNCERTAIN, UNKNOWN, UNMAPPED
+from ..mapping.change import GAINED, KEPT, LOST, UNCERTAIN, UNKNOWN, percent_change
+from ..mapping.range_shift import UNMAPPED
 from ..rasters.futures import Future
 from ..runtime.monitor import warn
 from ..text import listing
@@ -60,7 +61,8 @@ def species_table(
             if name in areas:
                 own = areas[name][scenario]
                 rows[-1].update({column: own[code] for column, code in _AREAS.items()})
-                rows[-1].update(percent_changes(own[LOST], own[KEPT], own[GAINED], own[UNCERTAIN]))
+                for column, gained in zip(_PERCENTS, (own[GAINED], 0)):
+                    rows[-1][column] = percent_change(own[LOST], own[KEPT], own[UNCERTAIN], gained)
                 rows[-1].update(present_km2=own[LOST] + own[KEPT] + own[UNCERTAIN], dispersal_km=reaches[scenario])
                 rows[-1].update(change=str(files[name][scenario]))
     table = pd.DataFrame(rows, columns=list(_COLUMNS)).astype(_COLUMNS)
@@ -94,9 +96,3 @@ def scenario_table(table: pd.DataFrame, means: Mapping[str, Mapping[str, float]]
 
 def _present_first(kind: str) -> bool:
     return not kind.startswith("present")
-
-
-def percent_changes(lost: float, kept: float, gained: float, uncertain: float) -> dict[str, float]:
-    """Return the changes with and without dispersal, midway between losing the uncertain land and keeping it."""
-    decline, before = lost + uncertain / 2, (lost + kept + uncertain) or float("nan")
-    return dict(zip(_PERCENTS, (100 * (gained - decline) / before, -100 * decline / before + 0.0)))

@@ -14,8 +14,8 @@ import pandas as pd
 from .. import __version__
 from ..errors import Cancelled, InputError
 from ..learners.modelfile import load_model
-from ..mapping import change_legends, legends
-from ..mapping.change import ThresholdedMap
+from ..mapping import legends
+from ..mapping.change import ClassMap
 from ..mapping.dispersal import Dispersal, Origin
 from ..mapping.mapset import MapSet
 from ..mapping.marks import SUITABLE
@@ -76,14 +76,6 @@ class BatchProjection:
     groups: list[FutureGroup]
     dispersal: Dispersal | None
     sensitive: bool
-    change_legend: legends.Classes = change_legends.LIKELY_RANGE_CHANGE
-
-
-class ClassMap(ThresholdedMap):
-    """A map whose values are already classes."""
-
-    def classes(self, values: np.ndarray) -> np.ndarray:
-        return np.nan_to_num(values).astype(np.uint8)
 
 
 @dataclass(frozen=True)
@@ -297,5 +289,5 @@ def _write_sums(
         for kind, path in paths[mean_name(group)].items():
             with stage(1, 1):
                 write_mean([paths[name][kind] for name in group.members], kind, path)
-    maps.legends.update(change_legends.community_change(highest))
+    maps.legends.update(legends.community_change(highest))
     return means

@@ -5,26 +5,25 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from .. import defaults
 from ..errors import InputError
 from ..evaluation.thresholds import rule_for, threshold_of
 from ..learners.model import Model
 from ..learners.modelfile import load_model
 from ..learners.predictors import Predictor
-from ..mapping.prediction import scenario_stack
 from ..mapping.units import check_units
 from ..rasters.bands import Band
 from ..rasters.grid import Grid, Window
 from ..rasters.map_area import StudyBox, default_window
 from ..rasters.opening import open_bands
-from ..rasters.scenarios import PRESENT, Scenario, present_scenario, sort_scenarios
+from ..rasters.scenarios import PRESENT, Scenario
 from ..rasters.sources import RasterSource
 from ..rasters.stack import RasterStack, check_size
-from ..runtime.monitor import advance, checkpoint, note, quietly
+from ..runtime.monitor import advance, checkpoint, quietly
 from ..text import listing, match_names
 from ..verdict import NONE, Verdict
 from .batch_contents import RUN_AGAIN, BatchContents, BatchSpecies
 from .reduction import model_for_bands
+from .scenario_stacks import scenario_bands, scenario_stacks
 
 
 @dataclass(frozen=True)
@@ -76,7 +75,7 @@ def plan_batch(
     with_units: bool,
 ) -> BatchPlan:
     """Match and check every input. Models are read one at a time, and none is held."""
-    now, later = open_bands(present), [band for source in dict.fromkeys(layers) for band in open_bands([source])]
+    now, later = open_bands(present), scenario_bands(layers)
     candidates, (today, ahead), examples = _survey([one for one in contents.species if one.folder], (now, later))
     if not today:
         raise InputError(
@@ -85,25 +84,20 @@ def plan_batch(
         )
     names = match_names(matches, list({*today, *ahead}), "predictor to match", "models'")
     table = dict(zip(names, matches.values()))
-    scenarios = [
-        present_scenario(sorted(today), now, table, "The batch"),
-        *sort_scenarios(sorted(ahead), later, now, table),
+    planned = [
+        pair
+        for predictors, given in ((today, now), (ahead, later))
+        for pair in scenario_stacks([predictors[name] for name in sorted(predictors)], given, now, table, "The batch")
     ]
-    if len(scenarios) - 1 > defaults.MAX_SCENARIOS:
-        raise InputError(f"The layers make {len(scenarios) - 1:,} scenarios. Give at most {defaults.MAX_SCENARIOS:,}.")
-    stacks: dict[str, RasterStack] = {}
-    for scenario in scenarios:
-        note(f"{scenario.name}: " + "; ".join(f"{name} ← {scenario.origin(name)}" for name in scenario.matches))
-        predictors = ahead if stacks else today
-        stack = scenario_stack([predictors[name] for name in scenario.matches], scenario)
-        stacks[scenario.name] = stack.on(stacks[PRESENT].grid) if stacks else stack.on(_batch_grid(candidates, stack))
+    grid = _batch_grid(candidates, planned[0][1])
+    stacks = {scenario.name: stack.on(grid) for scenario, stack in planned}
     window = _window(contents, candidates, stacks)
     for species in examples if with_units else ():
         model = load_model(species.model)
         for name, stack in stacks.items():
             with quietly():
                 check_units(*on_stack(model, stack), f"Layers of “{name}”")
-    return BatchPlan(candidates, scenarios, stacks, window)
+    return BatchPlan(candidates, [scenario for scenario, _ in planned], stacks, window)
 
 
 def on_stack(model: Model, stack: RasterStack) -> tuple[Model, RasterStack]:

@@ -7,27 +7,26 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from .. import defaults
-from ..errors import InputError
 from ..learners.model import Model
 from ..mapping import legends
 from ..mapping.change import ThresholdedMap
 from ..mapping.extras import extras_for
 from ..mapping.intervals import predictor_from_model
 from ..mapping.mapset import MapSet
-from ..mapping.prediction import map_window, scenario_stack, write_maps
+from ..mapping.prediction import map_window, write_maps
 from ..mapping.units import check_units
 from ..rasters.futures import futures_of
 from ..rasters.grid import Window
 from ..rasters.map_area import default_window
 from ..rasters.opening import open_bands
-from ..rasters.scenarios import PRESENT, Scenario, present_scenario, sort_scenarios
+from ..rasters.scenarios import PRESENT, Scenario
 from ..rasters.sources import RasterSource
 from ..rasters.stack import Box, RasterStack, check_size
 from ..runtime.monitor import note, quietly, stage
 from ..text import match_names
 from .ranges import RangeComparison, RangeSettings, compare_ranges
 from .reduction import model_for_bands
+from .scenario_stacks import scenario_bands, scenario_stacks
 from .thresholds import ThresholdChoice
 
 
@@ -112,22 +111,13 @@ def plan_scenarios(
 ) -> list[tuple[Scenario, Model, RasterStack]]:
     """Return each scenario with the form of the model that suits it, and its stack."""
     now = open_bands(present) if present else []
-    # Opened one by one, layers keep their names, which repeat from one scenario to the next.
-    bands = [band for source in dict.fromkeys(layers) for band in open_bands([source])]
+    bands = scenario_bands(layers)
     planned = []
     for given in filter(None, (now, bands)):
         own = model_for_bands(model, given)
         names = match_names(settings.matches, list({*own.names, *model.names}), "predictor to match", "model's")
         table = dict(zip(names, settings.matches.values()))
-        if given is now:
-            scenarios = [present_scenario(own.names, now, table, "The model")]
-        else:
-            scenarios = sort_scenarios(own.names, bands, now, table)
-        if len(scenarios) > defaults.MAX_SCENARIOS:
-            raise InputError(f"The layers make {len(scenarios):,} scenarios. Give at most {defaults.MAX_SCENARIOS:,}.")
-        for scenario in scenarios:
-            note(f"{scenario.name}: " + "; ".join(f"{name} ← {scenario.origin(name)}" for name in own.names))
-            stack = scenario_stack(own.predictors, scenario)
+        for scenario, stack in scenario_stacks(own.predictors, given, now, table, "The model"):
             if settings.check_units:
                 with quietly():
                     check_units(own, stack, f"Layers of “{scenario.name}”")

@@ -56,15 +56,11 @@ class RangeChange(Algorithm):
         return publish(job, result)
 
 
-def dispersal() -> list[Any]:
+def dispersal(
+    help: str = "Adds a case between no dispersal and full dispersal, in which only land within reach is gained.",
+) -> list[Any]:
     return [
-        declare.number(
-            "DISPERSAL",
-            "Dispersal, km a year",
-            "Adds a case between no dispersal and full dispersal, in which only land within reach is gained.",
-            None,
-            0,
-        ),
+        declare.number("DISPERSAL", "Dispersal, km a year", help, None, 0),
         *declare.advanced(
             declare.integer(
                 "BASELINE_YEAR",

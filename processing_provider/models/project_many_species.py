@@ -31,7 +31,9 @@ class ProjectManySpecies(Algorithm):
             declare.folder("BATCH", "Folder of the batch", "The output folder of “Model many species”."),
             declare.rasters("PREDICTORS", "Rasters of the present", "Those that the batch was modelled on."),
             declare.rasters("SCENARIOS", "Rasters of the scenarios", "The layers of every future."),
-            *range_change.dispersal(),
+            *range_change.dispersal(
+                "A species gains only land that it can reach at this rate. If empty, up to 1,000 km."
+            ),
             *declare.advanced(
                 declare.text("SPECIES", "Species to project", "Separated by semicolons. If empty, all of the batch."),
                 range_change.scenario_labels(),
@@ -51,6 +53,7 @@ class ProjectManySpecies(Algorithm):
     def execute(self, job: Job) -> dict[str, Any]:
         from pathlib import Path
 
+        from ...algorithms.mapping import legends
         from ...algorithms.reports.batch_projection import TITLE, batch_projection_report
         from ...algorithms.workflows.batch_folder import index_name
         from ...algorithms.workflows.batch_projection import BatchProjectionSettings, project_many_species
@@ -69,5 +72,5 @@ class ProjectManySpecies(Algorithm):
         batch_projection_report(job.out.file_in("FOLDER", index), result, job.settings())
         job.out.write("OUTPUT", result.table)
         job.out.write("SUMMARY", result.summary)
-        job.out.style_all(result.table["change"].dropna(), result.change_legend)
+        job.out.style_all(result.table["change"].dropna(), legends.LIKELY_RANGE_CHANGE)
         return {"REPORT": job.out.files_in("FOLDER")[-1], "LAYERS": job.out.show_maps("FOLDER", maps)}

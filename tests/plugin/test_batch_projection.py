@@ -13,8 +13,9 @@ from qgis.core import QgsProcessingException
 from support import ROOT, Feedback, cells, raster, rows_of, text_of
 
 from redstart.algorithms.geodesy import WGS84, arc, geocentric
+from redstart.algorithms.mapping.change import GAINED, KEPT, LOST, NEVER, UNCERTAIN, UNKNOWN
 from redstart.algorithms.mapping.marks import marked
-from redstart.algorithms.mapping.range_shift import GAINED, KEPT, LOST, OUTSIDE, UNCERTAIN, UNKNOWN, fates
+from redstart.algorithms.mapping.range_shift import fates
 from redstart.algorithms.rasters.stack import RasterStack
 
 NAME = "projectmanyspecies"
@@ -82,7 +83,7 @@ def test_the_fate_of_each_kind_of_cell():
         *[(True, 0.8, 0.6, KEPT), (True, 0.8, 0.4, LOST), (True, 0.8, -0.9, UNCERTAIN), (True, 0.8, np.nan, UNCERTAIN)],
         *[(True, 0.2, 0.2, KEPT), (True, 0.2, 0.3, KEPT), (True, 0.2, 0.1, LOST)],
         *[(False, 0.2, 0.6, GAINED), (False, -0.9, 0.6, GAINED), (False, 0.2, -0.9, UNKNOWN)],
-        *[(False, 0.2, 0.4, OUTSIDE), (False, 0.8, 0.9, OUTSIDE), (False, 0.8, 0.1, OUTSIDE)],
+        *[(False, 0.2, 0.4, NEVER), (False, 0.8, 0.9, NEVER), (False, 0.8, 0.1, NEVER)],
     ]
     in_range, now, then, expected = map(np.array, zip(*cases))
     now, then = (marked(np.abs(values), values < 0) for values in (now, then))

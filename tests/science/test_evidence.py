@@ -85,12 +85,13 @@ def test_the_greedy_gains_add_up_to_the_joint_score_test():
     random = np.random.default_rng(0)
     layers = {"a": field(random, 2), "b": field(random, 2)}
     search = evidence._ScoreTests(sampled(random, layers, -(layers["a"] ** 2) - (layers["b"] - 0.5) ** 2), 0)
-    position, u = search.baseline(()), np.tanh(search.maps.real.T / 1.5)
+    baseline = search.baseline(())
+    position, u = baseline.fit, np.tanh(search.maps.real.T / 1.5)
     terms, variance = np.hstack([u, u**2]), search._weight * position.fitted * (1 - position.fitted)
     score, shared = terms.T @ (search._weight * (search._y - position.fitted)), (terms.T * variance) @ position.inputs
     information = (terms.T * variance) @ terms - shared @ np.linalg.solve(position.information, shared.T)
     joint = score @ np.linalg.solve(information + TERM_PENALTY * np.eye(4), score)
-    assert search.gains(search.maps.real[None], position, 2).sum() == pytest.approx(joint, rel=1e-4)
+    assert search.gains(search.maps.real[None], baseline, 2).sum() == pytest.approx(joint, rel=1e-4)
 
 
 def test_position_alone_predicts_a_range_but_not_scattered_records():
