@@ -16,7 +16,7 @@ from ..algorithms.reports.maps import map_panels
 from ..algorithms.reports.projection import projection_report
 from ..algorithms.workflows.projection import ProjectionSettings, project
 from ..algorithms.workflows.ranges import RangeComparison, RangeSettings
-from .checks import Names, PathLike, as_names, as_path, check_choice
+from .checks import Names, PathLike, as_names, as_path, check_choice, check_number
 from .display import Displayed, Summary
 from .models import as_model
 from .plots import Plot, require_map
@@ -157,7 +157,8 @@ def project_model(
     extras = [check_choice("extra_maps", kind, defaults.EXTRA_MAPS) for kind in as_names(extra_maps)]
     area = check_choice("map_area", map_area, defaults.MAP_AREAS)
     origin = as_sources(() if present_range is None else as_path(present_range, "present_range"))
-    speed = None if dispersal is None else Dispersal(dispersal, baseline_year)
+    year = check_number("baseline_year", baseline_year, 1800, 2300, whole=True)
+    speed = None if dispersal is None else Dispersal(check_number("dispersal", dispersal), year)
     ranges = RangeSettings(speed, next(iter(origin), None), dict(scenario_labels or {}))
     settings = ProjectionSettings(
         as_threshold(threshold), extras, "auto", dict(matches or {}), as_box(extent), check_units, area, ranges

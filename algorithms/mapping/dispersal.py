@@ -34,8 +34,6 @@ class Dispersal:
 
     def reaches(self, futures: Mapping[str, Future]) -> dict[str, float]:
         """Return the km that the species can cover by the middle of each scenario's period."""
-        if not 0 <= self.km_per_year < np.inf:
-            raise InputError(f"A dispersal of {self.km_per_year} km a year is not possible. Give 0 or more.")
         years = {name: future.year for name, future in futures.items() if future.year is not None}
         if undated := [name for name in futures if name not in years]:
             raise InputError(
