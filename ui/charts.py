@@ -81,7 +81,7 @@ class Chart(QWidget):
 
 
 class Bars(Chart):
-    """A name and its figure on one line, and its bar on the next. Bars of negative values point left."""
+    """A name, which may wrap, and its figure above its bar. Bars of negative values point left."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -89,17 +89,38 @@ class Bars(Chart):
 
     def set_rows(self, rows: list[tuple[str, float, str]]) -> None:
         self.rows = rows
-        self.setFixedHeight(len(rows) * (self.line + 13))
+        self._fit()
         self.setAccessibleDescription("; ".join(f"{name}: {figure}" for name, _, figure in rows))
         self.update()
 
+    def resizeEvent(self, event: Any) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        room = self._room()
+        self.setFixedHeight(sum(len(self._lines(name, room)) * self.line + 13 for name, *_ in self.rows))
+
+    def _room(self) -> int:
+        """Return the width that the figures leave for the names."""
+        return self.width() - self.span([figure for *_, figure in self.rows]) - 6
+
+    def _lines(self, name: str, room: int) -> list[str]:
+        """Return a name as one line or, if it is too long and has spaces, as two."""
+        words = name.split(" ")
+        fitting = max(
+            (end for end in range(1, len(words) + 1) if self.span([" ".join(words[:end])]) <= room), default=1
+        )
+        return [" ".join(part) for part in (words[:fitting], words[fitting:]) if part]
+
     def draw(self, painter: QPainter) -> None:
         values = [0.0, *(value for _, value, _ in self.rows)]
-        width, figures = self.width(), self.span([figure for *_, figure in self.rows]) + 6
+        width, room, bottom = self.width(), self._room(), 0
         scale = width / (max(values) - min(values) or 1)
-        for at, (name, value, figure) in enumerate(self.rows):
-            top = at * (self.line + 13)
-            self.write(painter, QRectF(0, top, width - figures, self.line), name)
+        for name, value, figure in self.rows:
+            for at, text in enumerate(self._lines(name, room)):
+                top = bottom + at * self.line
+                self.write(painter, QRectF(0, top, room, self.line), text)
+            bottom = top + self.line + 13
             self.write(painter, QRectF(0, top, width, self.line), figure, RIGHT, secondary=True)
             track = QRectF(0, top + self.line + 1, width, 6)
             painter.fillRect(track, text_colour(self, 0.08))

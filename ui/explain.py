@@ -14,7 +14,7 @@ from .canvas import to_layer
 from .charts import Bars
 from .look import ACCENT
 from .parameters import with_layers
-from .run_labels import labels_of
+from .run_labels import labels_of, value_label
 from .runner import Outcome, Runner
 from .runs import Run
 from .widgets import Notice, arrange, button, column, label
@@ -133,13 +133,11 @@ class Explainer(QWidget):
         rows = sorted(table.getFeatures(), key=lambda row: -abs(row["effect"]))
         text = self.tr("Suitability is {SUITABILITY:.2f} here, against {BASELINE:.2f} on average.").format(**results)
         if any(row["predictor"] == results["LIMITING"] and row["effect"] <= -0.005 for row in rows):
-            text += " " + self.tr("It is held back most by {}.").format(brief(results["LIMITING"]))
+            text += " " + self.tr("What holds it back most: {}.").format(brief(results["LIMITING"]))
         self.summary.setText(text)
+        names = (f"{full(r['predictor'])} = {value_label(details, r['predictor'], r['value'])}" for r in rows)
         self.bars.set_rows(
-            [
-                (f"{full(r['predictor'])} = {r['value']}", r["effect"], f"{r['effect']:+.2f}".replace("-", "−"))
-                for r in rows
-            ]
+            [(name, r["effect"], f"{r['effect']:+.2f}".replace("-", "−")) for name, r in zip(names, rows)]
         )
         beyond = ", ".join(brief(row["predictor"]) for row in rows if row["beyond_range"])
         caution = self.tr("Beyond the values that the model was trained on: {}. Treat this place with care.")

@@ -10,11 +10,14 @@ from typing import Any
 import numpy as np
 
 from .. import defaults
+from ..background.areas import Polygon
 from ..evaluation.thresholds import tradeoff
 from ..geodesy import WGS84, transform
 from ..mapping.area_curve import suitable_areas
+from ..rasters.grid import Window
 from ..rasters.sources import RasterSource
 from ..runtime.monitor import current
+from ..text import level_label
 from ..workflows.species import SpeciesResult
 from .cautions import species_cautions
 from .outlines import edge_of
@@ -33,6 +36,7 @@ def write_details(path: Path, result: SpeciesResult, suitability: Path) -> None:
             "label": labels.full(curve.predictor.name),
             "categorical": bool(curve.predictor.levels),
             "x": [labels.level(curve.predictor.name, level) for level in curve.predictor.levels] or curve.x.tolist(),
+            "codes": list(map(level_label, curve.predictor.levels)),
             "mean": curve.mean.tolist(),
             "low": curve.by_fold.min(axis=0).tolist(),
             "high": curve.by_fold.max(axis=0).tolist(),
@@ -83,10 +87,14 @@ def _areas(result: SpeciesResult, suitability: Path) -> dict[str, Any]:
 
 def _study_area(result: SpeciesResult) -> list[list[list[float]]]:
     """Return the edge of the study area as lines of longitude and latitude. Without a bounded area, there are none."""
-    grid, view = result.stack.grid, result.window
-    if result.background.area is None:
+    grid, view, area = result.stack.grid, result.window, result.background.area
+    if area is None:
         return []
-    across, down = edge_of(result.background.area, grid, view)
+    if isinstance(area, Polygon):
+        # A page shows more than the map's own cells, and the polygon may reach there.
+        margin = max(view.shape) // 2
+        view = Window(view.top - margin, view.left - margin, view.bottom + margin, view.right + margin)
+    across, down = edge_of(area, grid, view)
     x, y = grid.position(view.top + down * view.shape[0], view.left + across * view.shape[1])
     points = np.column_stack(transform(x, y, grid.crs, WGS84)).round(5)
     # A gap in the points is where one line ends and the next begins.

@@ -15,6 +15,7 @@ from support import cells
 
 from redstart.algorithms.text import km2
 from redstart.ui import runs
+from redstart.ui.charts import Curve
 from redstart.ui.print_layout import add_layout
 
 # ruff: noqa: F811
@@ -89,6 +90,20 @@ def test_the_slider_tells_the_area_of_the_map_and_polygons_that_it_saves(panel, 
     for name, area in (("Suitable from 0.3", expected["AREA"]), ("Likely range", made[1]["AREA"])):
         assert sum(part["km2"] for part in layers[f"{name}, polygons"].getFeatures()) == pytest.approx(area)
     assert len(list(done.file("MODEL").parent.glob("suitable_from*.gpkg"))) == 2
+
+
+def test_bars_curves_and_the_explanation_use_labels_and_class_names(panel, open_run):
+    done = open_run(labels={"annual_rain": "Rain (mm)"}, brief_labels={"annual_rain": "Rain"})
+    results, cover = panel.results, next(curve for curve in done.details["curves"] if curve["categorical"])
+    assert "Rain" in [row[0] for row in results.importance.rows]
+    assert {chart.title for chart in results.findChildren(Curve)} == {c["label"] for c in done.details["curves"]}
+    canvas = panel.window().centralWidget()
+    until(lambda: canvas.extent().width() > 1000)
+    click(results.explainer.pick)
+    press(canvas, "Return")
+    until(lambda: results.explainer.bars.rows)
+    values = dict(row[0].split(" = ") for row in results.explainer.bars.rows)
+    assert "Rain (mm)" in values and values[cover["name"]] in set(cover["x"]) - set(cover["codes"])
 
 
 def test_a_save_that_fails_says_why_and_keeps_the_run(panel, open_run):
