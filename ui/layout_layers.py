@@ -28,8 +28,9 @@ def study_area_outline(run: Run) -> Any:
     lines, path = run.details.get("study_area"), run.file("DETAILS").with_name("study_area.geojson")
     if not lines:
         return None
-    if not path.exists():
-        path.write_text(json.dumps({"type": "MultiLineString", "coordinates": lines}), encoding="utf-8")
+    content = json.dumps({"type": "MultiLineString", "coordinates": lines}).encode()
+    if not path.exists() or path.read_bytes() != content:
+        path.write_bytes(content)
     symbol = QgsLineSymbol.createSimple({"color": "#e0308c", "width": "0.4", "capstyle": "round"})
     return _outline(run, str(path), QCoreApplication.translate("Layout", "Study area"), symbol)
 

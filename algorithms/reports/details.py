@@ -14,7 +14,6 @@ from ..background.areas import Polygon
 from ..evaluation.thresholds import tradeoff
 from ..geodesy import WGS84, transform
 from ..mapping.area_curve import suitable_areas
-from ..rasters.grid import Window
 from ..rasters.sources import RasterSource
 from ..runtime.monitor import current
 from ..text import level_label
@@ -93,7 +92,7 @@ def _study_area(result: SpeciesResult) -> list[list[list[float]]]:
     if isinstance(area, Polygon):
         # A page shows more than the map's own cells, and the polygon may reach there.
         margin = max(view.shape) // 2
-        view = Window(view.top - margin, view.left - margin, view.bottom + margin, view.right + margin)
+        view = view.grown(margin, margin)
     across, down = edge_of(area, grid, view)
     x, y = grid.position(view.top + down * view.shape[0], view.left + across * view.shape[1])
     points = np.column_stack(transform(x, y, grid.crs, WGS84)).round(5)
