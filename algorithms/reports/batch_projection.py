@@ -20,6 +20,7 @@ from .page import Settings, write_page
 TITLE = "Future ranges"
 _CHANGE = "percent_change_with_dispersal"
 _MOST_PANELS, _MOST_ROWS, _MOST_COLUMNS = 12, 60, 8
+_MUCH_UNCERTAIN = 1 / 5
 # A range that more than doubles is drawn at the edge.
 _MOST_PERCENT = 100
 
@@ -31,11 +32,13 @@ def batch_projection_report(path: Path, result: BatchProjection, settings: Setti
     titles = _titles(result)
     group_of = {name: mean_name(group) for group in result.groups for name in group.members}
     outlooks = list(dict.fromkeys(group_of.get(name, name) for name in result.futures))
-    by_outlook = projected.groupby(["species", projected["scenario"].map(lambda name: group_of.get(name, name))])
-    changes = by_outlook[_CHANGE].agg(["mean", "min", "max"])
+    uncertain = projected["uncertain_km2"] > _MUCH_UNCERTAIN * projected["present_km2"]
+    keys = [projected["species"], projected["scenario"].map(lambda name: group_of.get(name, name))]
+    changes = (
+        projected[_CHANGE].groupby(keys).agg(["mean", "min", "max"]).assign(uncertain=uncertain.groupby(keys).any())
+    )
     rows = species[species["status"] == PROJECTED].set_index("species")
     rows = rows.assign(overall=changes["mean"].groupby("species").mean()).sort_values("overall", kind="stable")
-    uncertain = projected["uncertain_km2"] > 0.2 * projected["present_km2"]
     write_page(
         path,
         "batch_projection.html",

@@ -105,6 +105,7 @@ def test_species_without_skill_or_a_model_are_not_projected(whole):
     assert rows.loc[["Anywhere", "Rare"], "lost_km2"].isna().all() and not Path(whole["FOLDER"], "Anywhere").exists()
     page = text_of(whole["REPORT"])
     assert "1 species whose map has no skill, and 1 species without a model" in page and "<i>Mid</i> & co" in page
+    assert "Species lost" in page and "%*" in page
 
 
 def test_the_maps_are_sums_over_the_species_and_means_over_the_climate_models(world, whole):
@@ -271,3 +272,18 @@ def test_a_folder_of_the_first_release(run, tmp_path):
     np.testing.assert_array_equal(map_of(result, "present", "richness"), binary)
     np.testing.assert_array_equal(map_of(result, "2050", "richness")[:-3], binary[3:])
     assert "has no likely ranges" in text_of(result["REPORT"]) and "batch's own maps" not in result["log"]
+
+
+def test_components_and_classes_and_a_sensitive_batch(run, world, tmp_path):
+    """The models take components of the rasters and a class of soil. In the future, some land has a new class."""
+    components = run("reducedimensions", PREDICTORS=world["given"]["PREDICTORS"], COMPONENTS=2)["LAYERS"]
+    soils = {"soil": X % 2, "2050/soil": np.where(X < 10, 7, X % 2)}
+    future = layers(tmp_path / "2050", 0)
+    soil, later = (raster(tmp_path / f"{name}.tif", own.astype(np.int16), (0, 6), 0.1) for name, own in soils.items())
+    given = {"PREDICTORS": [*components, soil], "CATEGORICAL": "soil", "SPECIES": "Cool one", "SENSITIVE": True}
+    batch = run("modelmanyspecies", **{**world["modelling"], **given})
+    result = projected(run, BATCH=batch["OUTPUT"], PREDICTORS=given["PREDICTORS"], SCENARIOS=[*future, later])
+    today = cells(batch["RICHNESS"])
+    np.testing.assert_array_equal(map_of(result, "2050", "uncertain"), today * (X < 10))
+    assert np.nansum(map_of(result, "2050", "loss")) < 0.01 * np.nansum(today)
+    assert "Species lost" not in text_of(result["REPORT"])
