@@ -8,8 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
+from ..geodesy import geocentric
 from ..learners.model import Model
-from ..rasters.grid import Window
+from ..rasters.grid import Grid, Window, cell_keys
 from ..rasters.stack import RasterStack
 from .change import GAINED, KEPT, LOST, NEVER, UNCERTAIN, UNKNOWN
 from .dispersal import Origin
@@ -22,6 +23,8 @@ from .tiles import write_rasters
 UNMAPPED = 6
 # Some systems allow only 256 open files.
 _MAPS_AT_ONCE = 12
+# The side of the blocks of cells that are tested for reach as one.
+_BLOCK = 9
 
 
 @dataclass(frozen=True)
@@ -111,6 +114,29 @@ def _within_reach(
     grid, (rows, columns), near = today.predictors.grid, cells, {}
     outside = ~in_range & today.surroundings.holds(rows, columns)
     for km in sorted(reaches, reverse=True):
-        outside[outside] = today.origin.within(*grid.centres(rows[outside], columns[outside]), grid.crs, km)
+        outside[outside] = cells_within(today.origin, grid, rows[outside], columns[outside], km)
         near[km] = in_range | outside
+    return near
+
+
+def cells_within(origin: Origin, grid: Grid, rows: np.ndarray, columns: np.ndarray, km: float) -> np.ndarray:
+    """Return whether each cell is within `km` of an origin on the same grid.
+
+    Most blocks of cells are wholly in or out of reach, which their middle cell shows. Only the rest are asked singly.
+    """
+    _, first, block = np.unique(cell_keys(rows // _BLOCK, columns // _BLOCK), return_index=True, return_inverse=True)
+    top, left = rows[first] // _BLOCK * _BLOCK, columns[first] // _BLOCK * _BLOCK
+    x, y = grid.centres(top + _BLOCK // 2, left + _BLOCK // 2)
+    corners = [grid.position(top + down, left + across) for down in (0, _BLOCK) for across in (0, _BLOCK)]
+    offsets = np.array([geocentric(*corner, grid.crs) for corner in corners]) - geocentric(x, y, grid.crs)
+    radii = np.linalg.norm(offsets, axis=2).max(axis=0)
+    # A block that is partly off the Earth has no radius.
+    known = np.isfinite(radii)
+    radius = float(radii[known].max(initial=0))
+    surely, maybe = np.zeros(len(x), bool), np.ones(len(x), bool)
+    maybe[known] = origin.within(x[known], y[known], grid.crs, km + radius)
+    if km > radius:
+        surely[known] = origin.within(x[known], y[known], grid.crs, km - radius)
+    near, asked = surely[block], (maybe & ~surely)[block]
+    near[asked] = origin.within(*grid.centres(rows[asked], columns[asked]), grid.crs, km)
     return near

@@ -13,9 +13,11 @@ from qgis.core import QgsProcessingException
 from support import ROOT, Feedback, cells, raster, rows_of, text_of
 
 from redstart.algorithms.geodesy import WGS84, arc, geocentric
-from redstart.algorithms.mapping.change import GAINED, KEPT, LOST, NEVER, UNCERTAIN, UNKNOWN
+from redstart.algorithms.mapping.change import GAINED, KEPT, LOST, NEVER, UNCERTAIN, UNKNOWN, ClassMap
+from redstart.algorithms.mapping.dispersal import Origin
 from redstart.algorithms.mapping.marks import marked
-from redstart.algorithms.mapping.range_shift import fates
+from redstart.algorithms.mapping.range_shift import cells_within, fates
+from redstart.algorithms.rasters.sources import RasterSource
 from redstart.algorithms.rasters.stack import RasterStack
 
 NAME = "projectmanyspecies"
@@ -88,6 +90,17 @@ def test_the_fate_of_each_kind_of_cell():
     in_range, now, then, expected = map(np.array, zip(*cases))
     now, then = (marked(np.abs(values), values < 0) for values in (now, then))
     assert fates(in_range, now, then, 0.5, True).tolist() == expected.tolist()
+
+
+@pytest.mark.parametrize(("origin", "cell", "epsg"), [((-180, 90), 1.5, 4326), ((4e6, 3e6), 5000, 3035)])
+def test_blocks_of_cells_are_in_reach_as_their_cells_are(tmp_path, origin, cell, epsg):
+    inside = (np.random.default_rng(0).random((120, 240)) < 0.0003).astype(np.uint8)
+    path, (rows, columns) = raster(tmp_path / "range.tif", inside, origin, cell, epsg), np.nonzero(inside == 0)
+    source, grid = Origin(ClassMap(RasterSource(path), 1, True)), RasterStack.open([path]).grid
+    for km in np.array([0, 3.3, 21.7]) * grid.cell_km():
+        singly = source.within(*grid.centres(rows, columns), grid.crs, km)
+        assert np.array_equal(cells_within(source, grid, rows, columns, km), singly) and singly.any() == (km > 0)
+    assert len(cells_within(source, grid, rows[:0], columns[:0], 10)) == 0
 
 
 def test_the_present_is_the_batchs_own_and_an_unchanged_climate_changes_nothing(world, whole):
