@@ -36,6 +36,11 @@ from .table_files import TableInput
 
 _T = TypeVar("_T")
 _RASTER = QgsProcessingUtils.LayerHint.Raster
+_LEARNERS_WITH = {
+    **dict.fromkeys(("FEATURES", "REGULARIZATION", "ADD_PRESENCES"), ("maxent", "ensemble")),
+    **dict.fromkeys(("SCALE", "CLAMP"), ("maxent",)),
+    "TREES": ("forest", "ensemble"),
+}
 
 
 class Job:
@@ -188,7 +193,7 @@ class Job:
         shown = {}
         for definition in self._algorithm.parameterDefinitions():
             name, kind = definition.name(), definition.type()
-            if definition.isDestination() or name in PRIVATE_PARAMETERS:
+            if definition.isDestination() or name in PRIVATE_PARAMETERS or self._is_for_other_learners(name):
                 continue
             if kind == "boolean":
                 value = "yes" if self.flag(name) else "no"
@@ -216,6 +221,10 @@ class Job:
     def _with_crs(self) -> dict[RasterSource, RasterSource]:
         sources = [source for sources in self._rasters.values() for source in sources]
         return dict(zip(sources, with_crs(sources, self._crs_hints())))
+
+    def _is_for_other_learners(self, name: str) -> bool:
+        """Return whether a parameter sets something that the chosen learner does not have."""
+        return name in _LEARNERS_WITH and self.has("LEARNER") and self.choice("LEARNER") not in _LEARNERS_WITH[name]
 
     def _crs_hints(self) -> Iterator[CrsHint]:
         """Yield the inputs' hints for rasters without a CRS. One that cannot be read is reported where it is used."""

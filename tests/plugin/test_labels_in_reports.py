@@ -44,7 +44,7 @@ def test_the_report_has_labels_and_the_results_have_names(result):
     assert "<b>Heat" not in Path(result["REPORT"]).read_text(encoding="utf-8")
     drawn = "".join(figures_of(result["REPORT"]))
     assert ">Oaks<" in drawn and "&lt;b&gt;Heat" in drawn and "wc2.1" not in drawn
-    assert "Kind of folds Spatial blocks FOLD_METHOD" in text
+    assert "Kind of folds Spatial blocks FOLD_METHOD" in text and "Trees in a forest" not in text
 
 
 def test_the_map_has_records_the_study_area_and_a_scale(result):
