@@ -19,6 +19,9 @@ from .marks import has_mark, is_suitable
 
 # The columns of the percent changes, from full dispersal to none.
 WITH, LIMITED, WITHOUT = (f"percent_change_{case}_dispersal" for case in ("with", "limited", "without"))
+# The folds' models share their predictors, so the jackknife misses the error of choosing them. Doubling its variance
+# covered the true change for at least 95% of virtual species that the benchmark `warming` does not use.
+_FOR_SELECTION = 2
 # Areas are compared on a lattice of up to so many cells each way.
 _LATTICE = 250
 # No fold's model is asked where the model itself is under this share of its threshold.
@@ -61,7 +64,7 @@ def interval(area: float, by_fold: np.ndarray) -> tuple[float, float]:
 
 
 def _half_width(by_fold: np.ndarray) -> float:
-    return float(stats.t.ppf(0.975, len(by_fold) - 1) * np.sqrt((len(by_fold) - 1) * by_fold.var()))
+    return float(stats.t.ppf(0.975, len(by_fold) - 1) * np.sqrt(_FOR_SELECTION * (len(by_fold) - 1) * by_fold.var()))
 
 
 def predictor_from_map(thresholded: ThresholdedMap) -> FoldPredictor:
