@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from html import escape
 from pathlib import Path
 
+from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QWidget
 
 from ..algorithms.text import km2
@@ -26,6 +28,8 @@ class ProjectionView(QWidget):
         self.scenario.stepped.connect(self.show_map)
         self.kind.activated.connect(self._choose_kind)
         self.change, self.areas = label(), label(role="note")
+        self.key = label()
+        self.key.setTextFormat(Qt.TextFormat.RichText)
         self._facts = card(self.change, self.areas)
         self.folder = button(self.tr("Open folder"), lambda: self.projection and self._browse(self.projection.folder))
         self._body = column(
@@ -35,6 +39,7 @@ class ProjectionView(QWidget):
                 self.scenario,
                 caption(self.tr("Map"), self.kind),
                 self.kind,
+                self.key,
             ),
             self._facts,
         )
@@ -85,7 +90,9 @@ class ProjectionView(QWidget):
         for part in (self.change, self.areas):
             part.setVisible(bool(part.text()))
         self._facts.setVisible(bool(self.change.text() or self.areas.text()))
-        return maps.get(self.kind.currentData())
+        shown = maps.get(self.kind.currentData())
+        self.key.setText(_key(shown) if shown else "")
+        return shown
 
     def _summarise(self, summary: list[dict[str, str]]) -> None:
         """Give the least and the greatest change among the summary's rows."""
@@ -100,7 +107,10 @@ class ProjectionView(QWidget):
             key, write = "percent_change_with_dispersal", _percent
             one = self.tr("The suitable area changes by {0}.")
             two = self.tr("The suitable area changes by between {0} and {1}.")
-            about = self.tr("This goes by the mean of each pathway and period, with no limit to dispersal.")
+            about = self.tr(
+                "This goes by the mean of each pathway and period, with no limit to dispersal. Uncertain land counts "
+                "as half lost."
+            )
         values = sorted(value for row in summary if (value := number_in(row, key)) is not None)
         ends = list(map(write, values))
         self.headline.setText(self.tr("The scenarios are mapped."))
@@ -141,6 +151,15 @@ class ProjectionView(QWidget):
         if problem := browse(path):
             lasting = self.projection.warnings if self.projection else []
             self.notice.set_findings(("warning", text) for text in [problem, *lasting])
+
+
+def _key(shown: Map) -> str:
+    """Return a map's colours and their labels as HTML, since its legend lies in a closed group."""
+    items = shown.layer.renderer().legendSymbologyItems() if shown.layer.renderer() else []
+    return "&nbsp;&nbsp; ".join(
+        f'<span style="color: {colour.name()}">■</span>&#8288;&nbsp;{escape(text).replace(" ", "&nbsp;")}'
+        for text, colour in items
+    )
 
 
 def _filled(texts: dict[str, str], row: dict[str, str], write: Callable[[float], str]) -> list[str]:

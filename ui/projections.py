@@ -25,7 +25,7 @@ def map_kinds() -> dict[str, str]:
     """Return the endings of the maps' file names, each with its title, the most telling first."""
     return {
         "change": QCoreApplication.translate("Projections", "Range change"),
-        "agreement": QCoreApplication.translate("Projections", "Share that call it suitable"),
+        "agreement": QCoreApplication.translate("Projections", "Agreement that it is suitable"),
         "refugia": QCoreApplication.translate("Projections", "Stable refugia"),
         "suitability": QCoreApplication.translate("Projections", "Suitability"),
         "mean": QCoreApplication.translate("Projections", "Mean suitability"),

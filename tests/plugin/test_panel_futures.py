@@ -121,6 +121,8 @@ def test_a_run_is_carried_to_four_futures_and_comes_back_with_the_project(panel,
         seen.add(name)
     assert {"present_suitability", "ssp585_2061-2080_agreement", *(f"{name}_change" for name in WARMING)} <= seen
     pick(view.scenario.box, "SSP5-8.5, 2061–2080, MIROC6")
+    pick(view.kind, "Range change")
+    assert "Gained" in view.key.text()
     pick(view.kind, "Suitability")
     row = rows_of(direct["OUTPUT"]).set_index("scenario").loc["MIROC6_ssp585"]
     assert showing() == ["MIROC6_ssp585_suitability"]
