@@ -27,7 +27,7 @@ class BatchView(QWidget):
         self.maps, self.about, self.doubt = Stepper(), label(role="note"), Notice()
         self.maps.stepped.connect(self._step)
         self.report = button(self.tr("Open its report"), self._open_report)
-        self.folder = button(self.tr("Open folder"), lambda: self.batch and self._browse(self.batch.folder))
+        self.folder = button(self.tr("Open folder"), self._open_folder)
         parts = (
             column(self.headline, self.skill, self.cautions),
             column(caption(self.tr("On the map"), self.maps.box), self.maps, self.about, self.doubt),
@@ -92,6 +92,10 @@ class BatchView(QWidget):
     def open_index(self) -> None:
         if self.batch is not None:
             self._browse(self.batch.file("REPORT"))
+
+    def _open_folder(self) -> None:
+        if self.batch is not None:
+            self._browse(self.batch.folder)
 
     def _browse(self, path: Path) -> None:
         if problem := browse(path):

@@ -31,7 +31,7 @@ class ProjectionView(QWidget):
         self.key = label()
         self.key.setTextFormat(Qt.TextFormat.RichText)
         self._facts = card(self.change, self.areas)
-        self.folder = button(self.tr("Open folder"), lambda: self.projection and self._browse(self.projection.folder))
+        self.folder = button(self.tr("Open folder"), self._open_folder)
         self._body = column(
             column(self.headline, self.range),
             column(
@@ -47,7 +47,7 @@ class ProjectionView(QWidget):
         arrange(self, (self._body, self.notice, self.folder)).layout().setSpacing(16)
 
     def set_folder(self, folder: Path | None) -> None:
-        earlier, self.projection = self.projection, folder and Projection.of(folder)
+        earlier, self.projection = self.projection, Projection.of(folder) if folder else None
         self.setVisible(folder is not None)
         for part in (self._body, self.folder):
             part.setVisible(self.projection is not None)
@@ -71,6 +71,10 @@ class ProjectionView(QWidget):
     def open_report(self) -> None:
         if self.projection is not None:
             self._browse(self.projection.report)
+
+    def _open_folder(self) -> None:
+        if self.projection is not None:
+            self._browse(self.projection.folder)
 
     def _choose_kind(self) -> None:
         self._preferred.insert(0, self.kind.currentData())

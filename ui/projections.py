@@ -125,7 +125,7 @@ def titles_of(check: dict[str, Any]) -> dict[str, str]:
 def add_projection(folder: Path, run: str, titles: dict[str, str], outcome: Outcome) -> Any:
     """Put a projection's maps in a closed group for each kind, with one showing, and return that one."""
     results = outcome.results
-    notes = {"report": Path(results["REPORT"]).name, "warnings": outcome.warnings, "titles": titles}
+    notes: dict[str, Any] = {"report": Path(results["REPORT"]).name, "warnings": outcome.warnings, "titles": titles}
     notes["refugia_km2"] = area if isinstance(area := results.get("REFUGIA_AREA"), float) else ""
     with suppress(OSError):
         (folder / _NOTES).write_text(json.dumps(notes), encoding="utf-8")

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..errors import InputError
 from ..geodesy import box_in_degrees
 from ..learners.model import Model
@@ -14,13 +16,13 @@ from ..learners.modelfile import load_model
 from ..mapping.dispersal import Dispersal
 from ..rasters.futures import Future, futures_of, group_futures
 from ..rasters.grid import Window
-from ..rasters.map_area import default_window
+from ..rasters.map_area import default_window, spread_cells
 from ..rasters.opening import open_bands
 from ..rasters.scenarios import PRESENT, Scenario
 from ..rasters.sources import RasterSource
 from ..rasters.stack import RasterStack
 from ..rasters.variable_names import variable_of
-from ..runtime.monitor import checkpoint, quietly
+from ..runtime.monitor import checkpoint, quietly, warn
 from ..text import natural_key
 from ..verdict import NONE
 from .batch_contents import read_contents
@@ -28,6 +30,9 @@ from .batch_scenarios import plan_batch
 from .checking import Check
 from .predicting import model_on_rasters
 from .projection import ProjectionSettings, plan_scenarios
+
+# Each cell of a huge raster costs the reading of a whole block.
+_LATTICE_STEPS = 20
 
 
 @dataclass
@@ -66,7 +71,9 @@ def check_scenarios(
             _describe_area(check, stack, default_window(stack, model.study_box, "auto", for_shift=True))
         if layers:
             check.layers = _layer_names(layers)
-            scenarios = [plan[0] for plan in plan_scenarios(model, present, layers, settings)]
+            for scenario, _, stack in plan_scenarios(model, present, layers, settings):
+                scenarios.append(scenario)
+                _warn_if_empty(scenario, stack)
     return _concluded(check, scenarios, dispersal)
 
 
@@ -106,6 +113,12 @@ def _describe_area(check: ScenarioCheck, stack: RasterStack, window: Window) -> 
     if window.size:
         check.area = list(map(float, box_in_degrees(stack.grid.bounds(window), stack.grid.crs)))
         check.cell_degrees = (check.area[3] - check.area[1]) / window.shape[0]
+
+
+def _warn_if_empty(scenario: Scenario, stack: RasterStack) -> None:
+    """Warn if no cell of a lattice has every predictor. Data may lie between them, so it is no error."""
+    if np.isnan(stack.values_at(*spread_cells(stack.window, _LATTICE_STEPS))).any(axis=0).all():
+        warn(f"In “{scenario.name}”, hardly any cell has a value for every predictor. Check that its layers hold data.")
 
 
 def _concluded(check: ScenarioCheck, planned: Sequence[Scenario], dispersal: Dispersal | None) -> ScenarioCheck:

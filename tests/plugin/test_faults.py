@@ -252,8 +252,8 @@ def test_one_species_only(spoiled, name):
 @every_input(".tif")
 def test_a_raster_without_data(spoiled, name, key):
     outcome = spoiled(name, key, fill(-9999))
-    # These two account for every record, so they write their tables and warn.
-    said = outcome.log if name in ("cleanoccurrences", "samplerasters") else outcome.message
+    # Two account for every record, and the check only samples the cells, so they write their tables and warn.
+    said = outcome.log if name in ("cleanoccurrences", "samplerasters", "checkscenarios") else outcome.message
     assert re.search("(?i)without data|missing at 40|lacks data|no data|all on nodata|(no|hardly any) cell", said)
 
 
