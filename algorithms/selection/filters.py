@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import numpy as np
-from sklearn.feature_selection import mutual_info_classif
+from scipy.spatial import cKDTree
+from scipy.special import digamma
+from sklearn.metrics import mutual_info_score
 
 from ..learners.predictors import encoded
 from ..runtime.monitor import checkpoint
@@ -45,16 +47,33 @@ def anova_f(samples: Samples) -> np.ndarray:
 
 
 def mutual_information(samples: Samples, seed: int = 0) -> np.ndarray:
-    """Return scikit-learn's estimate: from three nearest neighbours, or from counts for a categorical predictor."""
+    """Return scikit-learn's estimate: from three nearest neighbours, or from counts for a categorical predictor.
+
+    Its own function resets the process's warning filters as it goes, so it cannot run in several threads.
+    """
     predictors, values = encoded(samples.X)
-    scores = np.zeros(len(predictors))
-    varying = np.flatnonzero([len(p.levels) > 1 or p.high > p.low for p in predictors])
-    # Batches keep each uninterruptible call under a second.
-    for batch in np.array_split(varying, min(values.size // 300_000 + 1, len(varying))) if len(varying) else ():
+    scores, measured = np.zeros(len(predictors)), [at for at, p in enumerate(predictors) if p.high > p.low]
+    # A trace of noise parts equal values.
+    noise = np.random.RandomState(seed).standard_normal((len(samples), len(measured)))
+    for at, own in zip(measured, noise.T):
         checkpoint()
-        discrete = np.array([bool(predictors[at].levels) for at in batch])
-        scores[batch] = mutual_info_classif(values[batch].T, samples.y, discrete_features=discrete, random_state=seed)
+        scaled = values[at] / values[at].std()
+        scores[at] = _information_by_neighbours(scaled + 1e-10 * max(1, np.abs(scaled).mean()) * own, samples.y)
+    for at, predictor in enumerate(predictors):
+        if len(predictor.levels) > 1:
+            scores[at] = mutual_info_score(values[at].astype(int), samples.y)
     return scores
+
+
+def _information_by_neighbours(x: np.ndarray, y: np.ndarray) -> float:
+    """Return the estimate of Ross (2014), from how many rows lie nearer than the third neighbour of the same class."""
+    sizes = np.bincount(y.astype(int))[y.astype(int)]
+    points, y, sizes = x[sizes > 1, None], y[sizes > 1], sizes[sizes > 1]
+    neighbours, radius = np.minimum(3, sizes - 1), np.empty(len(y))
+    for own in (y == label for label in np.unique(y)):
+        radius[own] = cKDTree(points[own]).query(points[own], neighbours[own][0] + 1, p=np.inf)[0][:, -1]
+    nearer = cKDTree(points).query_ball_point(points, np.nextafter(radius, 0), p=np.inf, return_length=True)
+    return max(0.0, float(digamma(len(y)) + np.mean(digamma(neighbours) - digamma(sizes) - digamma(nearer))))
 
 
 def mrmr(samples: Samples) -> np.ndarray:
