@@ -90,8 +90,8 @@ def _dots(projected: pd.DataFrame, titles: Mapping[str, str]) -> Figure:
     """Draw each species' change as a dot, in a row for each scenario."""
     scenarios = list(dict.fromkeys(projected["scenario"]))
     figure = Figure((8.6, 1.3 + 0.36 * len(scenarios)))
-    axes, random = figure.subplots(), np.random.default_rng(0)
-    places = projected["scenario"].map(scenarios.index) + random.uniform(-0.25, 0.25, len(projected))
+    axes, rng = figure.subplots(), np.random.default_rng(0)
+    places = projected["scenario"].map(scenarios.index) + rng.uniform(-0.25, 0.25, len(projected))
     size = float(np.clip(900 * len(scenarios) / len(projected), 4, 22))
     for label, doubted, colour in (("A species", False, BLUE), ("Its model is in doubt", True, GREY)):
         if (own := projected["in_doubt"].fillna(0).astype(bool) == doubted).any():

@@ -52,8 +52,7 @@ class BatchSpecies:
 
     @property
     def _files(self) -> dict[str, Path]:
-        assert self.folder is not None
-        return self.folder.files
+        return self.folder.files if self.folder else {}
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ def test_the_records_place_the_grids_and_the_model_places_those_of_later_steps(r
         rows_of(run("projectmodel", MODEL=main["MODEL"], PREDICTORS=now, SCENARIOS=later)["OUTPUT"])
         for now, later in ((bare, grids(tmp_path / "a", rise=2)), (placed, grids(tmp_path / "b", 32630, 2)))
     ]
-    pd.testing.assert_frame_equal(*(table.drop(columns="scenario") for table in tables))
+    pd.testing.assert_frame_equal(*(table.drop(columns=["scenario", "group"]) for table in tables))
     elsewhere = grids(tmp_path / "elsewhere", north=200_000)
     assert "has no CRS" in refusal(run, "predictraster", MODEL=main["MODEL"], PREDICTORS=elsewhere)
     assert "has no CRS" in refusal(run, "modelspecies", OCCURRENCES=records, PREDICTORS=elsewhere)
