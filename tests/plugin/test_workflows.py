@@ -33,6 +33,7 @@ def test_a_selection_feeds_nothing_but_training(plugin):
 
 @pytest.mark.parametrize("page", ["switching.md", "choosing-a-method.md"])
 def test_the_guides_name_parameters_that_exist(plugin, page):
-    known = {parameter.name() for one in plugin.provider.algorithms() for parameter in one.parameterDefinitions()}
+    listed = ([*one.parameterDefinitions(), *one.outputDefinitions()] for one in plugin.provider.algorithms())
+    known = {definition.name() for definitions in listed for definition in definitions}
     named = set(re.findall(r"`([A-Z_]{4,})[`=]", (ROOT / "docs" / page).read_text(encoding="utf-8")))
     assert named and named <= known
