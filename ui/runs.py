@@ -92,10 +92,6 @@ def is_result(layer: Any) -> bool:
     return any(map(layer.customProperty, (_MARK, BATCH_MARK, PROJECTION_MARK)))
 
 
-def is_run(layer: Any) -> bool:
-    return bool(layer.customProperty(_MARK))
-
-
 def records_of_runs() -> list[Any]:
     return [layer for layer in QgsProject.instance().mapLayers().values() if layer.customProperty(_RECORDS_MARK)]
 
